@@ -1,0 +1,3 @@
+import type { ActivityType } from './activity';
+
+export const activityTypes: readonly ActivityType[] = [];

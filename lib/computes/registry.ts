@@ -1,0 +1,3 @@
+import type { LinkedServiceDefinition } from '@/lib/definitions/catalog';
+
+export const computeTypes: readonly LinkedServiceDefinition[] = [];

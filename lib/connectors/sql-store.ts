@@ -1,0 +1,88 @@
+import type { ColumnType } from '@/lib/definitions/columns';
+
+/**
+ * Values travel as text, so none passes through a `number` or a `Date`. By column type:
+ *
+ * - integers and Decimal: plain digits, `-1234.50`; Single and Double may add an exponent, or be
+ *   `NaN`, `Infinity` or `-Infinity`
+ * - Boolean: `True` or `False`; Byte[]: base64; Guid: lower case, with hyphens
+ * - Datetime: `2024-01-02 03:04:05` with up to seven fractional digits, or `2024-01-02` when `dateOnly`
+ * - Datetimeoffset: a full Datetime, then `+01:00`
+ * - Timespan: `[-][d.]hh:mm:ss` with up to seven fractional digits
+ */
+export type Value = string | null;
+export type Row = Value[];
+
+export interface Column {
+  name: string;
+  /** String for every type with no closer match. */
+  type: ColumnType;
+  dateOnly?: boolean;
+}
+
+/** A table's column, with the limits past which the database would round, cut or refuse a value. */
+export interface TableColumn extends Column {
+  /** As the database spells it, for messages: `varchar(50)`. */
+  sqlType: string;
+  nullable: boolean;
+  /** The database fills it by itself: an identity, computed or row-version column. */
+  generated: boolean;
+  /** Characters of a String, bytes of a Byte[]. */
+  maxLength?: number;
+  /** All digits of a Decimal. */
+  precision?: number;
+  /** Digits after the point: of a Decimal, or of the seconds of a time. */
+  scale?: number;
+}
+
+export interface RowSource {
+  columns: Column[];
+  /** Must be read to its end or left with `return()`, which releases the connection. */
+  batches: AsyncIterable<Row[]>;
+}
+
+export interface ProcedureCall {
+  name: string;
+  parameters: { name: string; value: Value; type?: ColumnType }[];
+}
+
+export type SqlQuery =
+  | { kind: 'table'; table: string; columns?: string[] }
+  | { kind: 'query'; text: string }
+  | { kind: 'procedure'; call: ProcedureCall };
+
+/** What a store needs in order to say, later and on another connection, whether a transaction committed. */
+export type Receipt = string;
+
+export interface WriteOptions {
+  signal: AbortSignal;
+  /** Awaited before anything can become permanent. If it was never called, nothing was written. */
+  beforeCommit(receipt: Receipt): Promise<void>;
+}
+
+export interface TableLoad {
+  table: string;
+  /** From `describeTable`, in the order of each row's values. */
+  columns: TableColumn[];
+  batches: AsyncIterable<Row[]>;
+  /** Runs first, in the same transaction. */
+  cleanupScript?: string;
+  /** Rows with this value in this binary column are deleted first, and every new row is stamped with it. */
+  sliceStamp?: { column: string; value: Uint8Array };
+}
+
+/** Table and procedure names are as users write them: `emp`, `dbo.emp`, `[dbo].[my emp]`. */
+export interface SqlStore {
+  /** Undefined when there is no such table or view. */
+  describeTable(table: string, signal?: AbortSignal): Promise<TableColumn[] | undefined>;
+  /** Counts no further than `limit`. */
+  countRows(table: string, limit: number, signal?: AbortSignal): Promise<number>;
+  read(query: SqlQuery, signal: AbortSignal): Promise<RowSource>;
+  /** One transaction. Resolves to the number of rows loaded. An error from `batches` is rethrown as it is. */
+  load(load: TableLoad, options: WriteOptions): Promise<number>;
+  /** One transaction. `onMessage` receives what the procedure prints. */
+  call(call: ProcedureCall, options: WriteOptions & { onMessage(text: string): void }): Promise<void>;
+  /** Waits for the transaction to end, if it has not. Rejects when the database cannot be reached. */
+  outcome(receipt: Receipt, signal: AbortSignal): Promise<'committed' | 'rolledBack' | 'unknown'>;
+  close(): Promise<void>;
+}

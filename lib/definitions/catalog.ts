@@ -1,0 +1,59 @@
+import type { z } from 'zod';
+import type { Json, JsonObject } from './json';
+
+/** One value of an entity's `type`. Its schema gives validation, completion and hover text. */
+export interface TypeDefinition<Properties = unknown> {
+  type: string;
+  /** As the portal's New menus show it. */
+  title: string;
+  /** Describes `typeProperties`. Keys and enum values are matched to it without regard to case. */
+  schema: z.ZodType<Properties>;
+  /** The `typeProperties` of a new draft. */
+  template: JsonObject;
+}
+
+export type ServiceRole = 'files' | 'sql' | 'compute';
+
+export interface LinkedServiceDefinition<Properties = unknown> extends TypeDefinition<Properties> {
+  role: ServiceRole;
+}
+
+export interface DatasetDefinition<Properties = unknown> extends TypeDefinition<Properties> {
+  /** The role its linked service must have. */
+  role: 'files' | 'sql';
+}
+
+/** What an activity is connected to. A role is undefined where the dataset's type is not implemented. */
+export interface Wiring {
+  inputs: { name: string; role?: 'files' | 'sql' }[];
+  outputs: { name: string; role?: 'files' | 'sql' }[];
+  linkedService?: { name: string; role?: ServiceRole };
+}
+
+export interface WiringProblem {
+  /** From the activity, such as `['typeProperties', 'sink', 'type']`. */
+  path: (string | number)[];
+  message: string;
+}
+
+export interface ActivityDefinition<Properties = unknown> extends TypeDefinition<Properties> {
+  /** Further properties of a new draft's activity, such as `inputs` or `linkedServiceName`. */
+  templateWiring?: Record<string, Json>;
+  /** The linked services that `typeProperties` names, by key. */
+  linkedServices?(properties: Properties): Record<string, string | undefined>;
+  checkWiring?(properties: Properties, wiring: Wiring): WiringProblem[];
+  /** What the user should know before running a slice again, such as that its rows will be added twice. */
+  rerunWarning?(properties: Properties, wiring: Wiring): string | undefined;
+}
+
+/** The implemented types. The registries fill it; this layer knows none by name. */
+export interface Catalog {
+  linkedServices: readonly LinkedServiceDefinition[];
+  datasets: readonly DatasetDefinition[];
+  activities: readonly ActivityDefinition[];
+}
+
+export function findType<T extends { type: string }>(types: readonly T[], type: string): T | undefined {
+  const wanted = type.toLowerCase();
+  return types.find((candidate) => candidate.type.toLowerCase() === wanted);
+}

@@ -1,0 +1,38 @@
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+export type JsonPath = readonly (string | number)[];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The key of `object` that equals `key` without regard to case. */
+export function findKey(object: object, key: string): string | undefined {
+  const wanted = key.toLowerCase();
+  return Object.keys(object).find((candidate) => candidate.toLowerCase() === wanted);
+}
+
+export function property(value: Json | undefined, key: string): Json | undefined {
+  if (!isObject(value)) return undefined;
+  const found = findKey(value, key);
+  return found === undefined ? undefined : value[found];
+}
+
+/** A copy of `value` with every string passed through `replace`. */
+export function mapStrings<T>(value: T, replace: (text: string, path: JsonPath) => string): T {
+  const visit = (item: unknown, path: JsonPath): unknown => {
+    if (typeof item === 'string') return replace(item, path);
+    if (Array.isArray(item)) return item.map((element, index) => visit(element, [...path, index]));
+    if (!isObject(item)) return item;
+    return Object.fromEntries(
+      Object.entries(item).map(([key, child]) => [key, visit(child, [...path, key])]),
+    );
+  };
+  return visit(value, []) as T;
+}
+
+export function formatPath(path: JsonPath): string {
+  return `$${path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('')}`;
+}

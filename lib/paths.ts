@@ -1,0 +1,9 @@
+import path from 'node:path';
+
+/** This file is one folder below the root both as source (lib/) and bundled (dist/). */
+export const packageRoot = path.resolve(import.meta.dirname, '..');
+
+/** The bundle of `<name>.worker.ts`, to be run as a child process. */
+export function workerPath(name: string): string {
+  return path.join(packageRoot, 'dist', `${name}.worker.js`);
+}

@@ -1,0 +1,224 @@
+// What the services return, and so what the portal and the command line receive. Times are ISO 8601, UTC.
+import type { ServiceRole } from '@/lib/definitions/catalog';
+import type { JsonObject } from '@/lib/definitions/json';
+import type { EntityKind, Problem } from '@/lib/definitions/problem';
+
+export interface ErrorReply {
+  error: { code: string; message: string; details?: Problem[] };
+}
+
+export interface Page<Item> {
+  items: Item[];
+  /** Pass as `cursor` for the next page. Absent on the last. */
+  next?: string;
+}
+
+export type SliceState = 'Waiting' | 'InProgress' | 'Ready' | 'Failed' | 'Skipped';
+export type SliceSubstate =
+  | 'ScheduledTime'
+  | 'DatasetDependencies'
+  | 'ComputeResources'
+  | 'ConcurrencyLimit'
+  | 'ActivityResume'
+  | 'Retry'
+  | 'Validation'
+  | 'ValidationRetry'
+  | 'Validating'
+  | 'TimedOut'
+  | 'Canceled';
+
+/** Slices that are not yet due count only where the active period is short enough to list. */
+export type SliceCounts = Record<SliceState, number>;
+
+export interface FactoryView {
+  name: string;
+  subscriptionId: string;
+  resourceGroup: string;
+  location: string;
+  tags: Record<string, string>;
+  createdAt: string;
+  entities: Record<EntityKind, number>;
+  /** Of produced datasets. */
+  slices: SliceCounts;
+}
+
+export interface EntitySummary {
+  kind: EntityKind;
+  name: string;
+  /** Absent for a pipeline. */
+  type?: string;
+  revision: number;
+  etag: string;
+  deployedAt: string;
+  /** Of a linked service whose type is implemented. */
+  role?: ServiceRole;
+  /** Of a linked service: whether it is bound to the sandbox, and whether it can be. */
+  sandboxed?: boolean;
+  canSandbox?: boolean;
+  /** Of a linked service that cannot be used as it stands, such as one with placeholders: why not. */
+  unusable?: string;
+}
+
+export interface EntityView extends EntitySummary {
+  /** As authored, with secrets masked. */
+  text: string;
+}
+
+export interface CheckResult {
+  /** Told from the text. */
+  kind: EntityKind;
+  name?: string;
+  problems: Problem[];
+}
+
+export interface Deployment {
+  entity: EntityView;
+  warnings: Problem[];
+}
+
+export interface Template {
+  menu: 'dataStore' | 'compute' | 'dataset' | 'pipeline';
+  kind: EntityKind;
+  type: string;
+  title: string;
+  text: string;
+}
+
+export interface CatalogView {
+  /** JSON Schema, for completion and hover text. Keys ignore case, so it must not be used to validate. */
+  schemas: Record<EntityKind, JsonObject>;
+  templates: Template[];
+}
+
+export interface DatasetNode {
+  name: string;
+  type: string;
+  linkedService: string;
+  external: boolean;
+  /** Such as "Every hour". */
+  schedule: string;
+  slices: SliceCounts;
+}
+
+export interface PipelineNode {
+  name: string;
+  description?: string;
+  start?: string;
+  end?: string;
+  paused: boolean;
+  activities: { name: string; type: string; inputs: string[]; outputs: string[] }[];
+  slices: SliceCounts;
+}
+
+export interface GraphView {
+  datasets: DatasetNode[];
+  pipelines: PipelineNode[];
+}
+
+export interface SliceView {
+  dataset: string;
+  start: string;
+  end: string;
+  state: SliceState;
+  substate?: SliceSubstate;
+  /** One sentence on why it waits or failed. */
+  reason?: string;
+  retryCount: number;
+  longRetryCount: number;
+}
+
+export interface SliceDetail {
+  slice: SliceView;
+  /** The slices it waits for, each held up by the next; the last is the root cause. */
+  causes: SliceView[];
+  /** The slice's files or table. */
+  location?: string;
+  producer?: { pipeline: string; activity: string };
+  /** Newest first. */
+  runs: RunView[];
+}
+
+export type RunStatus =
+  'Running' | 'Succeeded' | 'FailedExecution' | 'FailedValidation' | 'TimedOut' | 'Canceled' | 'Abandoned';
+
+export interface RunView {
+  id: string;
+  dataset: string;
+  sliceStart: string;
+  sliceEnd: string;
+  pipeline: string;
+  /** Of the pipeline. */
+  revision: number;
+  activity: string;
+  type: string;
+  status: RunStatus;
+  /** From 0. */
+  retryAttempt: number;
+  startedAt: string;
+  endedAt?: string;
+  error?: string;
+  /** What the activity reported, such as `rowsCopied`. */
+  output?: JsonObject;
+}
+
+export interface RunDetail extends RunView {
+  logs: { name: string; size: number }[];
+}
+
+export interface RerunRequest {
+  start: string;
+  end: string;
+  /** Also the slices that feed these within the pipeline. */
+  upstream?: boolean;
+  /** Also every slice made from these, in any pipeline. */
+  downstream?: boolean;
+  failedOnly?: boolean;
+  /** Reports what would be touched and changes nothing. */
+  dryRun?: boolean;
+}
+
+export interface RerunResult {
+  datasets: {
+    dataset: string;
+    count: number;
+    ranges: { start: string; end: string }[];
+    /** Show it before running: for one, that rows will be appended again. */
+    warning?: string;
+  }[];
+}
+
+export interface SandboxListing {
+  entries: { path: string; name: string; kind: 'file' | 'folder'; size: number; modified?: string }[];
+  truncated: boolean;
+}
+
+export interface SqlResult {
+  /** Such as `CREATE TABLE` or `INSERT`, where the database says. */
+  command?: string;
+  /** Empty for a statement that returns no rows. */
+  columns: string[];
+  rows: (string | null)[][];
+  /** Rows returned or changed. */
+  rowCount: number;
+  /** More rows were returned than `rows` holds. */
+  truncated: boolean;
+}
+
+export interface SampleView {
+  id: string;
+  title: string;
+  summary: string;
+  /** The PostgreSQL that makes its tables and procedures. */
+  prepareSql?: string;
+  /** A query that shows its result. */
+  checkSql?: string;
+  /** The files it needs in blob storage. */
+  files: string[];
+}
+
+/** A server-sent event: refetch what is shown of this factory. */
+export interface ChangeEvent {
+  factory: string;
+  /** `definitions` also covers bindings, and the factory's creation and deletion. */
+  topic: 'definitions' | 'slices';
+}

@@ -1,0 +1,5 @@
+import { bundleWorkers } from '../scripts/bundle.js';
+
+export async function setup() {
+  await bundleWorkers();
+}

@@ -1,0 +1,29 @@
+import type { Clock } from '@/lib/clock';
+
+/** A clock that moves only when told to. */
+export class ManualClock implements Clock {
+  private time: number;
+  private readonly timers = new Set<{ time: number; callback: () => void }>();
+
+  constructor(start = '2020-01-01T00:00:00Z') {
+    this.time = Date.parse(start);
+  }
+
+  now() {
+    return this.time;
+  }
+
+  at(time: number, callback: () => void) {
+    const timer = { time, callback };
+    this.timers.add(timer);
+    if (time <= this.time) queueMicrotask(() => this.advance(0));
+    return () => void this.timers.delete(timer);
+  }
+
+  advance(milliseconds: number) {
+    this.time += milliseconds;
+    for (const timer of [...this.timers].sort((a, b) => a.time - b.time)) {
+      if (timer.time <= this.time && this.timers.delete(timer)) timer.callback();
+    }
+  }
+}
