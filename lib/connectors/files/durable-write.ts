@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { promisify } from 'node:util';
+
+// Plain descriptors: a FileHandle costs more than the whole of a small write.
+const open = promisify(fs.open);
+const write = promisify(fs.write);
+const fsync = promisify(fs.fsync);
+
+const TEMPORARY = /^\.slicework-(\d+)-\w+-\d+\.tmp$/;
+// The start time tells this process from an earlier one with the same id, as in a container.
+const OWN_PREFIX = `.slicework-${process.pid}-${Math.round(performance.timeOrigin).toString(36)}-`;
+const MOST_SWEPT_FOLDERS = 10_000;
+
+const sweptFolders = new Set<string>();
+/** Folders whose entry in their parent may not be on disk yet. Every write below one syncs it. */
+const unsyncedFolders = new Set<string>();
+
+export function isTemporary(name: string): boolean {
+  return TEMPORARY.test(name);
+}
+
+/** Replaces `file` whole. `missingFolders` are those of its ancestors that have to be made. */
+export async function writeDurably(
+  file: string,
+  missingFolders: string[],
+  content: Uint8Array | AsyncIterable<Uint8Array>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const folder = path.dirname(file);
+  if (missingFolders.length > 0) {
+    for (const missing of missingFolders) unsyncedFolders.add(missing);
+    await mkdir(folder, { recursive: true });
+  } else if (!sweptFolders.has(folder)) await sweep(folder);
+
+  const temporary = path.join(folder, `${OWN_PREFIX}${Math.floor(Math.random() * 2 ** 52)}.tmp`);
+  const descriptor = await open(temporary, 'wx');
+  try {
+    try {
+      for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+        signal?.throwIfAborted();
+        for (let done = 0; done < chunk.length;) done += (await write(descriptor, chunk, done)).bytesWritten;
+      }
+      await fsync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    signal?.throwIfAborted();
+    await rename(temporary, file);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+  await syncAncestors(folder);
+}
+
+export async function syncFolder(folder: string): Promise<void> {
+  // Windows cannot sync a folder, and journals its entries by itself.
+  if (process.platform === 'win32') return;
+  const descriptor = fs.openSync(folder, 'r');
+  try {
+    await fsync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+async function syncAncestors(folder: string): Promise<void> {
+  const unsynced: string[] = [];
+  for (let current = folder; current !== path.dirname(current); current = path.dirname(current)) {
+    if (unsyncedFolders.has(current)) unsynced.push(current);
+  }
+  await Promise.all([folder, ...unsynced.map((made) => path.dirname(made))].map(syncFolder));
+  for (const made of unsynced) unsyncedFolders.delete(made);
+}
+
+/** Removes the temporary files of processes that were killed while writing. */
+async function sweep(folder: string): Promise<void> {
+  if (sweptFolders.size >= MOST_SWEPT_FOLDERS) sweptFolders.clear();
+  sweptFolders.add(folder);
+  for (const name of await readdir(folder)) {
+    const owner = TEMPORARY.exec(name)?.[1];
+    if (owner && !name.startsWith(OWN_PREFIX) && !isAnotherLiveProcess(Number(owner))) {
+      await rm(path.join(folder, name), { force: true });
+    }
+  }
+}
+
+function isAnotherLiveProcess(pid: number): boolean {
+  try {
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

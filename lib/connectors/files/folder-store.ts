@@ -1,0 +1,213 @@
+import fs from 'node:fs';
+import { readdir, stat, unlink } from 'node:fs/promises';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { getSystemErrorMap, promisify } from 'node:util';
+import { UserError } from '@/lib/errors';
+import type { FileEntry, FileStore } from '../file-store';
+import { isTemporary, syncFolder, writeDurably } from './durable-write';
+import { checkStorePath, noSuchFile } from './store-path';
+
+const read = promisify(fs.read);
+
+const CHUNK_BYTES = 1024 * 1024;
+
+interface Resolved {
+  /** With every symbolic link followed. */
+  real: string;
+  /** `real` and its ancestors, as far as they do not exist. */
+  missing: string[];
+}
+
+/**
+ * A directory as a FileStore. Looking a name up is synchronous, since the kernel answers from its cache
+ * sooner than a trip to the thread pool takes. Whatever moves data or waits for the disk is not.
+ */
+export class FolderStore implements FileStore {
+  private readonly root: string;
+  private readonly forbidden?: string;
+
+  constructor(root: string, options: { forbidden?: string } = {}) {
+    this.root = followLinks(path.resolve(root)).real;
+    this.forbidden = options.forbidden && followLinks(path.resolve(options.forbidden)).real;
+  }
+
+  async stat(file: string): Promise<FileEntry | undefined> {
+    return this.find(file)?.entry;
+  }
+
+  async *list(
+    folder: string,
+    options: { recursive: boolean; signal?: AbortSignal },
+  ): AsyncIterable<FileEntry> {
+    try {
+      const { real, missing } = this.resolve(folder);
+      if (missing.length === 0 && fs.statSync(real).isDirectory())
+        yield* this.walk(folder, real, [], options);
+    } catch (error) {
+      throw explain(error, 'list', folder);
+    }
+  }
+
+  async read(file: string, signal?: AbortSignal): Promise<Readable> {
+    const found = this.find(file);
+    if (!found) throw noSuchFile(file);
+    try {
+      const descriptor = fs.openSync(found.real, 'r');
+      const whole =
+        found.entry.size < CHUNK_BYTES ? await readWhole(descriptor, found.entry.size) : undefined;
+      if (!whole) return fs.createReadStream('', { fd: descriptor, highWaterMark: CHUNK_BYTES, signal });
+      const stream = new Readable();
+      stream.push(whole);
+      stream.push(null);
+      return stream;
+    } catch (error) {
+      throw explain(error, 'read', file);
+    }
+  }
+
+  async write(
+    file: string,
+    content: Uint8Array | AsyncIterable<Uint8Array>,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    try {
+      const { real, missing } = this.resolveEntry(file);
+      await writeDurably(real, missing, content, signal);
+    } catch (error) {
+      throw explain(error, 'write', file);
+    }
+  }
+
+  async remove(file: string): Promise<void> {
+    if (!this.find(file)) return;
+    try {
+      const { real } = this.resolveEntry(file);
+      await unlink(real);
+      await syncFolder(path.dirname(real));
+    } catch (error) {
+      throw explain(error, 'remove', file);
+    }
+  }
+
+  private find(file: string): { real: string; entry: FileEntry } | undefined {
+    try {
+      const { real, missing } = this.resolve(file);
+      const stats = missing.length === 0 ? fs.statSync(real, { throwIfNoEntry: false }) : undefined;
+      return stats?.isFile() ? { real, entry: toEntry(file, stats) } : undefined;
+    } catch (error) {
+      throw explain(error, 'read', file);
+    }
+  }
+
+  private async *walk(
+    folder: string,
+    real: string,
+    ancestors: string[],
+    options: { recursive: boolean; signal?: AbortSignal },
+  ): AsyncIterable<FileEntry> {
+    const children = [];
+    for (const child of await readdir(real, { withFileTypes: true })) {
+      const joined = path.join(real, child.name);
+      const target = child.isSymbolicLink() ? followLinks(joined).real : joined;
+      if (isTemporary(child.name) || !this.allows(target)) continue;
+      const kind = child.isSymbolicLink() ? fs.statSync(target, { throwIfNoEntry: false }) : child;
+      if (kind?.isFile()) children.push({ name: child.name, order: child.name, target });
+      else if (kind?.isDirectory()) children.push({ name: child.name, order: `${child.name}/`, target });
+    }
+    children.sort((a, b) => (a.order < b.order ? -1 : 1));
+
+    const visited = [...ancestors, real];
+    for (const { name, order, target } of children) {
+      options.signal?.throwIfAborted();
+      const childPath = folder ? `${folder}/${name}` : name;
+      if (name === order) {
+        const stats = await stat(target).catch(undefinedIfAbsent);
+        if (stats) yield toEntry(childPath, stats);
+      } else if (!options.recursive) yield { path: childPath, kind: 'folder', size: 0 };
+      else if (!visited.includes(target)) yield* this.walk(childPath, target, visited, options);
+    }
+  }
+
+  private resolve(storePath: string): Resolved {
+    checkStorePath(storePath);
+    const resolved = followLinks(path.join(this.root, storePath));
+    this.check(resolved.real, storePath);
+    return resolved;
+  }
+
+  /** The directory entry itself, which may be a link, and the folders above it that are missing. */
+  private resolveEntry(file: string): Resolved {
+    checkStorePath(file);
+    const joined = path.join(this.root, file);
+    const folder = followLinks(path.dirname(joined));
+    const real = path.join(folder.real, path.basename(joined));
+    this.check(folder.real, file);
+    this.check(real, file);
+    return { real, missing: folder.missing };
+  }
+
+  private allows(real: string): boolean {
+    return contains(this.root, real) && !(this.forbidden && contains(this.forbidden, real));
+  }
+
+  private check(real: string, storePath: string): void {
+    if (this.allows(real)) return;
+    throw new UserError(
+      contains(this.root, real)
+        ? `"${storePath}" is inside the server's own data directory. Choose another folder.`
+        : `"${storePath}" leads outside the store's folder. Only what is inside it can be used.`,
+    );
+  }
+}
+
+function contains(folder: string, real: string): boolean {
+  return real === folder || real.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
+}
+
+function followLinks(absolute: string): Resolved {
+  if (fs.existsSync(absolute)) return { real: fs.realpathSync.native(absolute), missing: [] };
+  if (absolute === path.dirname(absolute)) return { real: absolute, missing: [absolute] };
+  const parent = followLinks(path.dirname(absolute));
+  // Absent and hidden by permissions look alike so far. This throws for the second.
+  if (parent.missing.length === 0) fs.accessSync(parent.real, searchMode(parent.real));
+  const real = path.join(parent.real, path.basename(absolute));
+  return { real, missing: [...parent.missing, real] };
+}
+
+function searchMode(real: string): number {
+  return fs.statSync(real).isDirectory() ? fs.constants.X_OK : fs.constants.F_OK;
+}
+
+/** Closes the descriptor, unless the file is no longer `size` bytes long, when it gives undefined. */
+async function readWhole(descriptor: number, size: number): Promise<Buffer | undefined> {
+  let changed = false;
+  try {
+    const { buffer, bytesRead } = await read(descriptor, Buffer.allocUnsafe(size + 1), 0, size + 1, 0);
+    changed = bytesRead !== size;
+    return changed ? undefined : buffer.subarray(0, size);
+  } finally {
+    if (!changed) fs.closeSync(descriptor);
+  }
+}
+
+function toEntry(file: string, stats: fs.Stats): FileEntry {
+  return { path: file, kind: 'file', size: stats.size, modified: Math.floor(stats.mtimeMs) };
+}
+
+function undefinedIfAbsent(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}
+
+const ADVICE: Record<string, string> = {
+  EISDIR: 'a folder has that name',
+  ENOTDIR: 'part of that path is a file',
+  EEXIST: 'part of that path is a file',
+};
+
+function explain(error: unknown, action: string, storePath: string): unknown {
+  const { code = '', errno } = (error ?? {}) as NodeJS.ErrnoException;
+  if (errno === undefined) return error;
+  const reason = ADVICE[code] ?? getSystemErrorMap().get(errno)?.[1] ?? code;
+  return new UserError(`Cannot ${action} ${storePath || 'the folder'}: ${reason}.`, { cause: error });
+}

@@ -1,0 +1,51 @@
+import type { FileLocation } from '@/lib/connectors/connector';
+import type { Endpoint } from './endpoint';
+import { describeAbsence, describeLocation, filesAt } from './list-files';
+
+export { describeLocation };
+
+const MEGABYTE = 1024 * 1024;
+
+export interface DataMinimums {
+  minimumSizeMB?: number;
+  minimumRows?: number;
+}
+
+/** Undefined when the endpoint's data is there and meets the minimums; otherwise what is lacking. */
+export async function checkData(
+  endpoint: Endpoint,
+  { minimumSizeMB = 0, minimumRows = 0 }: DataMinimums,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  for (const location of endpoint.locations) {
+    const lack =
+      location.kind === 'table'
+        ? await checkTable(endpoint, location.table, minimumRows, signal)
+        : await checkFiles(endpoint, location, minimumSizeMB, signal);
+    if (lack) return lack;
+  }
+  return undefined;
+}
+
+export function describeMissingTable(table: string): string {
+  return `The table ${table} does not exist.`;
+}
+
+async function checkTable(endpoint: Endpoint, table: string, minimum: number, signal?: AbortSignal) {
+  const store = await endpoint.sql();
+  if (!(await store.describeTable(table, signal))) return describeMissingTable(table);
+  const rows = minimum > 0 ? await store.countRows(table, minimum, signal) : 0;
+  if (rows >= minimum) return undefined;
+  return `The table ${table} has ${rows} of the ${minimum} rows that minimumRows asks for.`;
+}
+
+async function checkFiles(endpoint: Endpoint, location: FileLocation, minimum: number, signal?: AbortSignal) {
+  const store = await endpoint.files();
+  let bytes: number | undefined;
+  for await (const file of filesAt(store, location, { recursive: true, signal })) {
+    bytes = (bytes ?? 0) + file.size;
+    if (bytes >= minimum * MEGABYTE) return undefined;
+  }
+  if (bytes === undefined) return describeAbsence(store, location, signal);
+  return `${describeLocation(location)} holds ${bytes} bytes, less than the ${minimum} MB that minimumSizeMB asks for.`;
+}

@@ -1,0 +1,79 @@
+import type { ActivityContext, ActivityDataset, ActivityLinkedService } from '@/lib/activities/activity';
+import type { DataLocation } from '@/lib/connectors/connector';
+import type { FileStore } from '@/lib/connectors/file-store';
+import type { Receipt, SqlStore } from '@/lib/connectors/sql-store';
+import type { StructureColumn } from '@/lib/definitions/columns';
+import { tempDir } from './temp-dir';
+
+type Store = FileStore | SqlStore;
+
+/** A linked service over an open store, or over none for a compute. */
+export function testLinkedService(
+  store?: Store,
+  overrides: Partial<ActivityLinkedService> = {},
+): ActivityLinkedService {
+  return {
+    name: 'Store',
+    type: store && 'load' in store ? 'AzureSqlDatabase' : 'AzureStorage',
+    typeProperties: {},
+    sandboxed: true,
+    files: async () => {
+      if (!store || 'load' in store) throw new Error('This linked service holds no files.');
+      return store;
+    },
+    ...overrides,
+  };
+}
+
+export function testDataset(
+  name: string,
+  store: Store,
+  location: DataLocation | DataLocation[],
+  structure?: StructureColumn[],
+): ActivityDataset {
+  const linkedService = testLinkedService(store);
+  return {
+    name,
+    structure,
+    locations: [location].flat(),
+    properties: {},
+    linkedService,
+    files: linkedService.files,
+    sql: async () => {
+      if (!('load' in store)) throw new Error('This linked service holds no tables.');
+      return store;
+    },
+  };
+}
+
+/** A context that records what the activity logs and commits. Call it inside a test. */
+export function activityContext<Properties>(
+  properties: Properties,
+  overrides: Partial<ActivityContext<Properties>> & { linkedServices?: ActivityLinkedService[] } = {},
+) {
+  const { linkedServices = [], ...rest } = overrides;
+  const logs = { user: [] as string[], system: [] as string[] };
+  const commits: { output: string; receipt: Receipt; last: boolean }[] = [];
+  let scratch: string | undefined;
+  const context: ActivityContext<Properties> = {
+    runId: 'run-1',
+    pipelineName: 'Pipeline',
+    activityName: 'Activity',
+    properties,
+    window: { start: Date.parse('2020-01-01T00:00:00Z'), end: Date.parse('2020-01-01T01:00:00Z') },
+    stableKey: 'Pipeline/Activity/2020-01-01T00:00:00Z',
+    inputs: [],
+    outputs: [],
+    linkedService(name) {
+      const found = linkedServices.find((service) => service.name === name);
+      if (!found) throw new Error(`The test gave no linked service named ${name}.`);
+      return found;
+    },
+    log: { user: (text) => void logs.user.push(text), system: (text) => void logs.system.push(text) },
+    signal: new AbortController().signal,
+    scratchDir: async () => (scratch ??= tempDir()),
+    beforeCommit: async (output, receipt, last) => void commits.push({ output: output.name, receipt, last }),
+    ...rest,
+  };
+  return { ...context, logs, commits };
+}
