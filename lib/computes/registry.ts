@@ -1,3 +1,26 @@
-import type { LinkedServiceDefinition } from '@/lib/definitions/catalog';
+import { findType } from '@/lib/definitions/catalog';
+import type { JsonObject } from '@/lib/definitions/json';
+import { UserError } from '@/lib/errors';
+import { azureBatch } from './azure-batch';
+import type { Compute, ComputeType } from './compute';
+import { localCompute } from './local-compute';
+import { localProcesses } from './local-process';
 
-export const computeTypes: readonly LinkedServiceDefinition[] = [];
+export const computeTypes: readonly ComputeType[] = [localCompute, azureBatch];
+
+export function openCompute(service: {
+  name: string;
+  type: string;
+  typeProperties: JsonObject;
+  sandboxed: boolean;
+}): Compute {
+  const type = findType(computeTypes, service.type);
+  if (!type) {
+    const known = computeTypes.map((candidate) => candidate.type).join(' or ');
+    throw new UserError(
+      `Slicework cannot run code on ${service.name}, whose type is ${service.type}. ` +
+        `Set the activity's linkedServiceName to a linked service of type ${known}.`,
+    );
+  }
+  return service.sandboxed ? localProcesses : type.open(service.name, service.typeProperties);
+}
