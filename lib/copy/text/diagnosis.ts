@@ -1,0 +1,91 @@
+// Ways in which a file and its declared format commonly disagree. These name a cause; none changes how a file is read.
+import type { Row } from '@/lib/connectors/sql-store';
+import { UserError } from '@/lib/errors';
+import { nameKey } from '../pair-columns';
+import type { Dialect } from './dialect';
+
+/** The first rows of a file that are not blank. */
+export interface FileTop {
+  file: string;
+  dialect: Dialect;
+  rows: Row[];
+  lines: number[];
+}
+
+const COMMON_DELIMITERS = [',', ';', '\t', '|', '\u0001'];
+export const QUOTE_ADVICE = String.raw`Set "quoteChar": "\"" in the format, or "quoteChar": "" if the quotes are part of the text.`;
+
+export function ignoresQuotes({ quoteChar, escapeChar }: Dialect): boolean {
+  return quoteChar === undefined && !escapeChar;
+}
+
+export function isQuoted(value: string | null): boolean {
+  return value !== null && value.length > 1 && value.startsWith('"') && value.endsWith('"');
+}
+
+/** Advice if a quoted value has been cut at a delimiter or line end inside it. */
+export function adviseOnQuotes(row: Row, dialect: Dialect): string | undefined {
+  const isCut = (value: string | null): boolean =>
+    value !== null && value.trimStart().startsWith('"') && value.split('"').length % 2 === 0;
+  return ignoresQuotes(dialect) && row.some(isCut) ? `It has a quoted value. ${QUOTE_ADVICE}` : undefined;
+}
+
+/** Advice if most rows split evenly on a common delimiter other than the declared one. */
+export function adviseOnDelimiter({ rows, dialect }: FileTop, width?: number): string | undefined {
+  const texts = rows.map((row) => row.map((value) => value ?? '').join(dialect.columnDelimiter));
+  const found = COMMON_DELIMITERS.find((candidate) => {
+    const widths = texts.map((text) => text.split(candidate, 1000).length);
+    const usual = width ?? widths.at(-1) ?? 0;
+    const even = widths.filter((each) => each === usual).length > widths.length / 2;
+    return candidate !== dialect.columnDelimiter && usual > 1 && even;
+  });
+  return found && `The file seems to need "columnDelimiter": ${JSON.stringify(found)} in its format.`;
+}
+
+/** Advice if the rows that fill the table's width begin below rows with a value or two. */
+export function adviseOnTitle({ rows, lines }: FileTop): string | undefined {
+  const width = rows.at(-1)?.length ?? 0;
+  const filled = (row: Row): number => row.filter(Boolean).length;
+  const start = rows.findIndex((row) => row.length === width && filled(row) > Math.max(1, width / 2));
+  const hasTitle = start > 0 && rows.slice(0, start).every((row) => filled(row) <= 2);
+  return hasTitle
+    ? `If the table begins on line ${lines[start]}, below a title, set "skipLineCount": ${(lines[start] ?? 1) - 1} in the format.`
+    : undefined;
+}
+
+/** Refuses a file whose top shows that it would be misread although its columns may add up. */
+export function checkTop(top: FileTop): void {
+  const { file, dialect, lines } = top;
+  const [first = []] = top.rows;
+  const place = `${file}, line ${lines[0]}`;
+  if (first.some((value) => value?.includes('\0'))) {
+    throw new UserError(
+      `${place} holds NUL characters. If the file is UTF-16, set "encodingName": "utf-16" in the format.`,
+    );
+  }
+  const closesLater =
+    adviseOnQuotes(first, dialect) && first.some((value) => value?.endsWith('"') && !isQuoted(value));
+  if (closesLater || (ignoresQuotes(dialect) && first.length > 1 && first.every(isQuoted))) {
+    throw new UserError(`${place} has quoted values, but the format has no quoteChar. ${QUOTE_ADVICE}`);
+  }
+}
+
+/** Refuses a file in which these column names are about to be read as data. */
+export function checkForHeader({ file, dialect, rows, lines }: FileTop, names: string[]): void {
+  const keys = new Set(names.map(nameKey));
+  const namesIn = (row: Row): number =>
+    new Set(row.map((value) => nameKey(value ?? '').replaceAll('"', '')).filter((key) => keys.has(key))).size;
+  const index = rows.findIndex((row) => namesIn(row) > row.length / 2);
+  const line = lines[index];
+  if (line === undefined || dialect.firstRowAsHeader === false || (index > 0 && keys.size === 1)) return;
+  if (dialect.firstRowAsHeader && index === 0) return;
+  const settings = [
+    index > 0 && `"skipLineCount": ${line - 1}`,
+    !dialect.firstRowAsHeader && '"firstRowAsHeader": true',
+  ];
+  throw new UserError(
+    `${file}, line ${line} holds the column names, which would be copied as data. ` +
+      `Set ${settings.filter(Boolean).join(' and ')} in the format` +
+      (dialect.firstRowAsHeader ? '.' : ', or "firstRowAsHeader": false if it is data.'),
+  );
+}

@@ -1,0 +1,178 @@
+import type { Row } from '@/lib/connectors/sql-store';
+import { UserError } from '@/lib/errors';
+import { type Dialect, rowEnds } from './dialect';
+
+export const LONGEST_ROW = 32 * 1024 * 1024;
+export const MOST_COLUMNS = 20_000;
+
+const CR = 13;
+const LF = 10;
+const NONE = -1;
+
+export interface Records {
+  rows: Row[];
+  /** The line on which each row begins, from 1. */
+  lines: number[];
+  /** The indexes of rows that hold nothing but delimiters. */
+  blanks: Set<number>;
+}
+
+/**
+ * Splits delimited text, piece by piece. It is ours because the fast libraries do not tell a quoted field from
+ * a bare one, which decides NULL, and have neither line numbers nor escapes outside quotes.
+ */
+export class DelimitedParser {
+  /** The line on which the next row begins. */
+  line = 1;
+  private pending = '';
+  private retryAt = 0;
+  private linesToSkip: number;
+
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly file: string,
+  ) {
+    this.linesToSkip = dialect.skipLineCount;
+  }
+
+  /** The rows that `piece` completes. */
+  parse(piece: string, isLast: boolean): Records {
+    const records: Records = { rows: [], lines: [], blanks: new Set() };
+    this.pending += piece;
+    // An unfinished row is scanned again from its start, so waiting until it has doubled keeps time linear.
+    if (!isLast && this.pending.length < this.retryAt) return records;
+    this.pending = this.pending.slice(this.scan(this.pending, isLast, records));
+    this.retryAt = Math.min(2 * this.pending.length, LONGEST_ROW + 1);
+    if (this.pending.length > LONGEST_ROW) {
+      this.fail(
+        this.line,
+        `the row is over ${LONGEST_ROW} characters long. Check rowDelimiter, and look for an unclosed quote.`,
+      );
+    }
+    return records;
+  }
+
+  /** Returns how much of the text its complete rows take up. */
+  private scan(text: string, isLast: boolean, { rows, lines, blanks }: Records): number {
+    const { columnDelimiter, rowDelimiter, quoteChar, escapeChar, nullValues, treatEmptyAsNull } =
+      this.dialect;
+    const delimiter = columnDelimiter.charCodeAt(0);
+    const ends = rowEnds(this.dialect);
+    const rowEnd = ends.charCodeAt(ends.length - 1);
+    const cr = ends.length > 1 ? CR : NONE;
+    const crAloneEndsRow = rowDelimiter === undefined || rowDelimiter === '\r';
+    const escapable = columnDelimiter + ends + (escapeChar ?? '');
+    const empty = treatEmptyAsNull || nullValues.includes('') ? null : '';
+    const longestNull = Math.max(...nullValues.map((spelling) => spelling.length));
+    const length = text.length;
+    let rowStart = 0;
+
+    while (rowStart < length) {
+      const skipping = this.linesToSkip > 0;
+      const quote = quoteChar && !skipping ? quoteChar.charCodeAt(0) : NONE;
+      const escape = escapeChar && !skipping ? escapeChar.charCodeAt(0) : NONE;
+      const row: Row = [];
+      let innerLines = 0;
+      let at = rowStart;
+      let code: number;
+
+      do {
+        const start = at;
+        if (at < length && text.charCodeAt(at) === quote) {
+          const mark = quoteChar as string;
+          let doubled = false;
+          for (at++; (at = text.indexOf(mark, at)) >= 0 && text[at + 1] === mark; at += 2) doubled = true;
+          if (at < 0 && isLast)
+            this.fail(this.line + innerLines, `a value opens with ${mark} and is never closed.`);
+          if (at < 0 || (at + 2 >= length && !isLast)) return rowStart;
+          const value = text.slice(start + 1, at++);
+          row.push(doubled ? value.split(mark + mark).join(mark) : value);
+          innerLines += countLineEnds(value);
+          code = at < length ? text.charCodeAt(at) : rowEnd;
+          const endsRow =
+            code === rowEnd || (code === cr && (crAloneEndsRow || text.charCodeAt(at + 1) === LF));
+          if (code !== delimiter && !endsRow)
+            this.failAfterQuote(this.line + innerLines, row.length, text[at]);
+        } else {
+          let escaped = false;
+          for (code = rowEnd; at < length; at++) {
+            code = text.charCodeAt(at);
+            if (code === delimiter || code === rowEnd) break;
+            if (code === cr) {
+              if (crAloneEndsRow || text.charCodeAt(at + 1) === LF) break;
+            } else if (code === escape && at + 1 < length && escapable.includes(text.charAt(at + 1))) {
+              escaped = true;
+              at++;
+            }
+          }
+          if (at === length) {
+            if (!isLast) return rowStart;
+            code = rowEnd;
+          }
+          const raw = text.slice(start, at);
+          if (at === start) row.push(empty);
+          else if (at - start <= longestNull && nullValues.includes(raw)) row.push(null);
+          else row.push(escaped ? unescape(raw, escapeChar as string, escapable) : raw);
+          if (escaped) innerLines += countLineEnds(raw);
+        }
+        at++;
+        if (row.length > MOST_COLUMNS) {
+          this.fail(this.line, `the row has over ${MOST_COLUMNS} columns. Check rowDelimiter.`);
+        }
+      } while (code === delimiter);
+
+      const isBlank = at - rowStart === row.length;
+      if (code === cr) {
+        if (at === length && !isLast) return rowStart;
+        if (text.charCodeAt(at) === LF) at++;
+      }
+      if (skipping) this.linesToSkip--;
+      else {
+        if (isBlank) blanks.add(rows.length);
+        rows.push(row);
+        lines.push(this.line);
+      }
+      this.line += innerLines + 1;
+      rowStart = at;
+    }
+    return rowStart;
+  }
+
+  private failAfterQuote(line: number, column: number, found = ''): never {
+    this.fail(
+      line,
+      `${JSON.stringify(found)} follows the closing quote of column ${column}. If that separates the columns, set ` +
+        'columnDelimiter to it. A quote inside a quoted value must be written twice.',
+    );
+  }
+
+  private fail(line: number, problem: string): never {
+    throw new UserError(`${this.file}, line ${line}: ${problem}`);
+  }
+}
+
+export function countLineEnds(text: string): number {
+  if (!text.includes('\n') && !text.includes('\r')) return 0;
+  let count = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === LF || (code === CR && text.charCodeAt(at + 1) !== LF)) count++;
+  }
+  return count;
+}
+
+/** An escape before an ordinary character is text, as in a Windows path. */
+function unescape(raw: string, escapeChar: string, escapable: string): string {
+  let value = '';
+  let start = 0;
+  for (
+    let at = raw.indexOf(escapeChar);
+    at >= 0 && at + 1 < raw.length;
+    at = raw.indexOf(escapeChar, at + 2)
+  ) {
+    if (!escapable.includes(raw.charAt(at + 1))) continue;
+    value += raw.slice(start, at);
+    start = at + 1;
+  }
+  return value + raw.slice(start);
+}

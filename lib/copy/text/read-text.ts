@@ -1,0 +1,176 @@
+import type { FileStore } from '@/lib/connectors/file-store';
+import type { Column, Row } from '@/lib/connectors/sql-store';
+import type { StructureColumn } from '@/lib/definitions/columns';
+import { UserError } from '@/lib/errors';
+import type { SourceFile } from '../list-files';
+import { type ColumnPlan, reshaper } from '../reshape';
+import { type Batch, type Rows, startRows, type Tally } from '../rows';
+import { converter } from '../values/convert';
+import { count, show } from '../wording';
+import * as diagnosis from './diagnosis';
+import { type Dialect, type OlderSettings, toDialect } from './dialect';
+import { findLayout, type KnownColumns, type Layout } from './layout';
+import type { Records } from './parser';
+import { readRecords } from './read-records';
+
+const TOP_ROWS = 10;
+
+export interface TextReadOptions {
+  structure?: StructureColumn[];
+  older?: OlderSettings;
+  signal: AbortSignal;
+  tally: Tally;
+}
+
+/** The rows of delimited files, one after another, in the types of the structure. */
+export function readText(store: FileStore, files: SourceFile[], options: TextReadOptions): Promise<Rows> {
+  return startRows(readFiles(store, files, options));
+}
+
+async function* readFiles(store: FileStore, files: SourceFile[], options: TextReadOptions) {
+  const { structure, older, tally } = options;
+  let known: KnownColumns | undefined = structure && { columns: structure };
+  let started = false;
+
+  for (const { path, location } of files) {
+    const dialect = toDialect(location.format, older);
+    let toBatch: ((records: Records) => Batch) | undefined;
+    for await (const records of readRecords(store, path, dialect, options)) {
+      if (!toBatch) {
+        const top = topOf(records, path, dialect);
+        if (top.rows.length === 0) {
+          tally.blankRowsSkipped += records.rows.length;
+          continue;
+        }
+        const layout = findLayout(top, known, tally);
+        known ??= { columns: layout.columns, firstFile: path };
+        toBatch = batchMaker(top, layout, tally);
+        // Made before the columns are told, so that a misread file is named ahead of a mismatch with the sink.
+        const batch = toBatch(records);
+        if (!started) yield { columns: layout.columns.map(toColumn), checkAgainst: sinkChecker(top, layout) };
+        started = true;
+        yield batch;
+      } else yield toBatch(records);
+    }
+  }
+  if (!started) yield { columns: (structure ?? []).map(toColumn) };
+}
+
+function toColumn({ name, type = 'String' }: StructureColumn): Column {
+  return { name, type };
+}
+
+/** Where an empty field is a value in its own right, a row of them is a row. Otherwise it is spacing. */
+function keepsBlankRows({ treatEmptyAsNull, nullValues }: Dialect): boolean {
+  return !treatEmptyAsNull || nullValues.includes('');
+}
+
+function topOf({ rows, lines, blanks }: Records, file: string, dialect: Dialect) {
+  const top: diagnosis.FileTop = { file, dialect, rows: [], lines: [] };
+  const add = (index: number): void => {
+    top.rows.push(rows[index] as Row);
+    top.lines.push(lines[index] as number);
+  };
+  for (let index = 0; index < rows.length && top.rows.length < TOP_ROWS; index++) {
+    if (!blanks.has(index) && !isSpaces(rows[index] as Row)) add(index);
+  }
+  const mayBeData = keepsBlankRows(dialect) && !dialect.firstRowAsHeader;
+  if (top.rows.length === 0 && rows.length > 0 && mayBeData) add(0);
+  return top;
+}
+
+function isSpaces(row: Row): boolean {
+  return row.length === 1 && row[0]?.trim() === '';
+}
+
+function sinkChecker(top: diagnosis.FileTop, { width }: Layout): (names: string[]) => void {
+  return (names) => {
+    diagnosis.checkForHeader(top, names);
+    const advice = width < names.length && diagnosis.adviseOnDelimiter(top, names.length);
+    if (advice)
+      throw new UserError(`${top.file} has ${count(width, 'column')}, not ${names.length}. ${advice}`);
+  };
+}
+
+function batchMaker(top: diagnosis.FileTop, layout: Layout, tally: Tally): (records: Records) => Batch {
+  const { file, dialect } = top;
+  const { width } = layout;
+  const reshape = reshaper(planColumns(top, layout), width);
+  const header = dialect.firstRowAsHeader && width > 1 ? top.rows[0] : undefined;
+  const headerLine = dialect.firstRowAsHeader ? (top.lines[0] ?? 0) : 0;
+  const keepsBlanks = keepsBlankRows(dialect);
+  let watchesQuotes = diagnosis.ignoresQuotes(dialect);
+
+  return ({ rows, lines, blanks }) => {
+    const origin = { file, lines: [] as number[] };
+    const batch: Batch = Object.assign([], { origin });
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index] as Row;
+      const line = lines[index] as number;
+      if (line <= headerLine) continue;
+      const isBlank = blanks.size > 0 && blanks.has(index);
+      if (row.length === width ? isBlank && !keepsBlanks : isBlank || isSpaces(row)) {
+        tally.blankRowsSkipped++;
+        continue;
+      }
+      if (row.length !== width) dropEmptyEnd(row, line, top, layout);
+      if (header && row[1] === header[1] && row.every((value, field) => value === header[field])) {
+        throw new UserError(`${file}, line ${line} repeats the header. Remove that line.`);
+      }
+      if (watchesQuotes && row.some(diagnosis.isQuoted)) {
+        watchesQuotes = false;
+        tally.warn(
+          'quotes',
+          `${file}, line ${line} has a value in quotes, which were kept. ${diagnosis.QUOTE_ADVICE}`,
+        );
+      }
+      batch.push(row);
+      origin.lines.push(line);
+    }
+    tally.rowsRead += batch.length;
+    return reshape(batch);
+  };
+}
+
+/** Fails unless the row is too long only by delimiters at its end, as the file's first row is. */
+function dropEmptyEnd(row: Row, line: number, top: diagnosis.FileTop, { width, widthFrom }: Layout): void {
+  // A row that alone has a spare field more likely holds a stray delimiter, which has shifted its columns.
+  const isUsual = top.rows
+    .slice(top.dialect.firstRowAsHeader ? 1 : 0)
+    .every((other) => other.length === row.length);
+  if (row.length > width && isUsual && !row.slice(width).some(Boolean)) {
+    row.length = width;
+    return;
+  }
+  const text = row.map((value) => value ?? '').join(top.dialect.columnDelimiter);
+  const advice =
+    diagnosis.adviseOnQuotes(row, top.dialect) ??
+    (line <= (top.lines.at(-1) ?? 0)
+      ? (diagnosis.adviseOnTitle(top) ?? diagnosis.adviseOnDelimiter(top))
+      : undefined) ??
+    (row.length > width
+      ? 'A value that holds the delimiter needs quoteChar or escapeChar.'
+      : 'Complete or remove that line.');
+  throw new UserError(
+    `${top.file}, line ${line} has ${count(row.length, 'column')}, but ${widthFrom} has ${width}: ${show(text)}. ${advice}`,
+  );
+}
+
+function planColumns(top: diagnosis.FileTop, { columns, fields }: Layout): ColumnPlan[] {
+  const advise = (value: string, line: number): string | undefined => {
+    if (diagnosis.isQuoted(value) && diagnosis.ignoresQuotes(top.dialect)) return diagnosis.QUOTE_ADVICE;
+    if (value === '') return 'To read it as NULL, remove "treatEmptyAsNull": false.';
+    if (/^(n\/?a|#n\/a|null|none|nan|-)$/i.test(value))
+      return `If it means NULL, set "nullValue": ${show(value)}.`;
+    if (line !== top.lines[0] || /\d/.test(value)) return undefined;
+    return (
+      diagnosis.adviseOnTitle(top) ?? 'If that line is a header, set "firstRowAsHeader": true in the format.'
+    );
+  };
+  return columns.map((column, index) => ({
+    name: column.name,
+    from: fields[index] as number,
+    convert: converter({ name: column.name, type: 'String' }, column.type ?? 'String', column),
+    advise,
+  }));
+}

@@ -1,0 +1,92 @@
+import type { Column } from '@/lib/connectors/sql-store';
+import type { ColumnType, StructureColumn } from '@/lib/definitions/columns';
+import { UserError } from '@/lib/errors';
+import { BadValue, type Convert } from './bad-value';
+import { findCulture } from './culture';
+import { dateFormatter, dateParser } from './dates';
+import { decimalParser, floatParser, integerParser } from './numbers';
+
+/** How a column's values are spelt as text. */
+export type Spelling = Pick<StructureColumn, 'format' | 'culture'>;
+
+const NUMERIC: readonly ColumnType[] = ['Int16', 'Int32', 'Int64', 'Single', 'Double', 'Decimal'];
+
+/** Turns values of one column into another type, exactly or not at all. Undefined if they need no change. */
+export function converter(from: Column, to: ColumnType, spelling: Spelling = {}): Convert | undefined {
+  if (to === 'String' || (from.type === to && !from.dateOnly)) return undefined;
+  if (from.type === 'Boolean' && NUMERIC.includes(to)) return (value) => (value === 'True' ? '1' : '0');
+  // Only text has a spelling of its own; every other type already has the one that sql-store.ts gives.
+  return parser(to, from.type === 'String' ? spelling : {});
+}
+
+/** Spells values for a text file. Undefined if they are written as they are. */
+export function formatter(type: ColumnType, { format, culture }: Spelling): Convert | undefined {
+  if (type === 'Datetime' || type === 'Datetimeoffset') {
+    return format ? dateFormatter(format, culture ? findCulture(culture) : undefined) : undefined;
+  }
+  if (format && type !== 'String') {
+    throw new UserError(
+      `The format "${format}" is on a ${type} column; Slicework applies formats only to dates.`,
+    );
+  }
+  const point = culture && NUMERIC.includes(type) ? findCulture(culture).decimalSeparator : '.';
+  return point === '.' ? undefined : (value) => value.replace('.', point);
+}
+
+export function chain(...steps: (Convert | undefined)[]): Convert | undefined {
+  return steps.reduce((first, then) => (first && then ? (text) => then(first(text)) : (first ?? then)));
+}
+
+function parser(type: Exclude<ColumnType, 'String'>, spelling: Spelling): Convert {
+  const culture = spelling.culture ? findCulture(spelling.culture) : undefined;
+  switch (type) {
+    case 'Int16':
+      return integerParser(16, culture);
+    case 'Int32':
+      return integerParser(32, culture);
+    case 'Int64':
+      return integerParser(64, culture);
+    case 'Decimal':
+      return decimalParser(culture);
+    case 'Single':
+    case 'Double':
+      return floatParser(type, culture);
+    case 'Datetime':
+    case 'Datetimeoffset':
+      return dateParser(type, spelling.format, culture);
+    case 'Timespan':
+      return parseTimespan;
+    case 'Boolean':
+      return parseBoolean;
+    case 'Guid':
+      return parseGuid;
+    case 'Byte[]':
+      return parseBytes;
+  }
+}
+
+function parseTimespan(text: string): string {
+  const match = /^(-?(?:\d{1,8}\.)?)([01]?\d|2[0-3]):([0-5]\d)(:[0-5]\d(?:\.\d{1,7})?)?$/.exec(text.trim());
+  if (!match) throw new BadValue('is not a Timespan, which is written [d.]hh:mm:ss.');
+  const [, days, hours = '', minutes, seconds = ':00'] = match;
+  return `${days}${hours.padStart(2, '0')}:${minutes}${seconds}`;
+}
+
+function parseBoolean(text: string): string {
+  if (/^(?:true|t|yes|y|1)$/i.test(text.trim())) return 'True';
+  if (/^(?:false|f|no|n|0)$/i.test(text.trim())) return 'False';
+  throw new BadValue('is not a Boolean, such as true, false, 1 or 0.');
+}
+
+function parseGuid(text: string): string {
+  const match = /^\{?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})\}?$/i.exec(
+    text.trim(),
+  );
+  if (!match) throw new BadValue('is not a Guid.');
+  return match.slice(1).join('-').toLowerCase();
+}
+
+function parseBytes(text: string): string {
+  if (Buffer.from(text, 'base64').toString('base64') !== text) throw new BadValue('is not base64.');
+  return text;
+}
