@@ -32,7 +32,7 @@ export const signedTimespan = parsedText(parseTimespan, 'a timespan: write [d.]h
 export const timespan = signedTimespan.refine((length) => length >= 0, 'This timespan cannot be negative.');
 
 /** A setting that would change the result and that Slicework cannot honour: refused by name, never ignored. */
-export function notImplemented(advice?: string): z.ZodType<undefined> {
+export function notImplemented(advice?: string): z.ZodOptional<z.ZodType<undefined>> {
   const message = ['Slicework does not implement this setting yet.', advice].filter(Boolean).join(' ');
   return z
     .unknown()
@@ -43,7 +43,7 @@ export function notImplemented(advice?: string): z.ZodType<undefined> {
 }
 
 /** A setting that is accepted and has no effect here, such as a tuning knob of Azure's. */
-export const ignored: z.ZodType<unknown> = z
+export const ignored: z.ZodOptional<z.ZodUnknown> = z
   .unknown()
   .optional()
   .meta({ description: 'Accepted; it has no effect here.', doNotSuggest: true });
