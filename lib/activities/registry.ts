@@ -1,3 +1,4 @@
 import type { ActivityType } from './activity';
+import { customActivity } from './custom';
 
-export const activityTypes: readonly ActivityType[] = [];
+export const activityTypes: readonly ActivityType[] = [customActivity];

@@ -1,0 +1,101 @@
+import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
+import type { Row } from '@/lib/connectors/sql-store';
+import { describeMissingTable } from '@/lib/copy/check-data';
+import { describeLocation, fileLocations, pathIn } from '@/lib/copy/list-files';
+import { requireColumns } from '@/lib/copy/pair-columns';
+import { declaredColumns } from '@/lib/copy/read-rows';
+import { generatedFileName } from '@/lib/copy/targets';
+import { writeRows } from '@/lib/copy/write-rows';
+import { UserError } from '@/lib/errors';
+import type { ActivityContext, ActivityDataset } from '../activity';
+import type { OutputTarget, Spool, SpooledFile, SpooledRows } from './protocol';
+
+type Context = ActivityContext<unknown>;
+
+export function outputTarget(
+  { name, locations: [location] }: ActivityDataset,
+  stableKey: string,
+): OutputTarget {
+  if (!location) return { name, kind: 'unsupported' };
+  if (location.kind === 'table') return { name, kind: 'table' };
+  return { name, kind: 'files', fileName: location.fileName ?? generatedFileName(stableKey) };
+}
+
+/** Tables come last: if a later step fails, a retry replaces a file, but could not take rows back. */
+export async function applySpool(spool: Spool, context: Context): Promise<void> {
+  const loads = context.outputs.flatMap((output) => {
+    const rows = spool.rows.find((candidate) => candidate.output === output.name);
+    return rows ? [{ output, rows, isTable: output.locations[0]?.kind === 'table' }] : [];
+  });
+  for (const { output, rows } of loads) await checkColumns(output, rows, context.signal);
+
+  for (const { output, rows, isTable } of loads) if (!isTable) await applyRows(output, rows, false, context);
+  for (const output of context.outputs) {
+    for (const file of spool.files) if (file.output === output.name) await applyFile(output, file, context);
+  }
+  const tables = loads.filter((load) => load.isTable);
+  for (const load of tables) await applyRows(load.output, load.rows, load === tables.at(-1), context);
+}
+
+/** Copy would pair unknown names by position, but the order of an object's keys means nothing. */
+async function checkColumns(output: ActivityDataset, rows: SpooledRows, signal: AbortSignal): Promise<void> {
+  const keys = { owner: `the rows written to ${output.name}`, names: rows.columns.map(({ name }) => name) };
+  const [location] = output.locations;
+  const structure = declaredColumns(output)?.map(({ name }) => name);
+  if (structure && keys.names.length > 0) {
+    const owner = `the structure of ${output.name}`;
+    requireColumns({ owner, names: structure }, keys.names, keys.owner);
+    requireColumns({ ...keys, owner: 'each written row' }, structure, owner);
+  }
+  if (location?.kind !== 'table') return;
+  const columns = await (await output.sql()).describeTable(location.table, signal);
+  if (!columns) throw new UserError(`${describeMissingTable(location.table)} Create it first.`);
+  const table = { owner: `the table ${location.table}`, names: columns.map(({ name }) => name) };
+  requireColumns(table, keys.names, keys.owner);
+}
+
+async function applyFile(
+  output: ActivityDataset,
+  file: SpooledFile,
+  { log, signal }: Context,
+): Promise<void> {
+  for (const location of fileLocations(output)) {
+    const path = pathIn(location, file.name);
+    await (await output.files()).write(path, readSpooled(file.path), signal);
+    log.system(`Wrote ${path}.`);
+  }
+}
+
+async function applyRows(
+  output: ActivityDataset,
+  rows: SpooledRows,
+  last: boolean,
+  context: Context,
+): Promise<void> {
+  const { signal, stableKey } = context;
+  const count = await writeRows(
+    output,
+    { columns: rows.columns, batches: readBatches(rows) },
+    { signal, stableKey, beforeCommit: (receipt) => context.beforeCommit(output, receipt, last) },
+  );
+  context.log.system(`Wrote ${count} row(s) to ${output.locations.map(describeLocation).join()}.`);
+}
+
+/** Opens the file only when the store starts to read, so that a refusal leaves nothing open. */
+async function* readSpooled(path: string): AsyncIterable<Uint8Array> {
+  yield* createReadStream(path, { highWaterMark: 1024 * 1024 });
+}
+
+async function* readBatches({ path, batchSizes }: SpooledRows): AsyncIterable<Row[]> {
+  const file = await open(path);
+  try {
+    for (const size of batchSizes) {
+      const { buffer } = await file.read(Buffer.alloc(size), 0, size);
+      const batch = JSON.parse(buffer.toString()) as Row[];
+      if (batch.length > 0) yield batch;
+    }
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,66 @@
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Compute, TaskExit } from '@/lib/computes/compute';
+import { messageOf, UserError } from '@/lib/errors';
+import { workerPath } from '@/lib/paths';
+import type { ActivityContext } from '../activity';
+import { COMPILED_SUFFIX } from './compile';
+import { InputReader } from './input-reader';
+import type { ChildMessage, Failure, Job, Reply, Request, Success } from './protocol';
+
+/** Runs the user's code in `directory`, serving its reads, until its process has ended. */
+export async function runChild(
+  compute: Compute,
+  job: Job,
+  directory: string,
+  { inputs, log, signal }: ActivityContext<unknown>,
+): Promise<Success> {
+  const reader = new InputReader(inputs, signal);
+  let outcome: Success | Failure | undefined;
+
+  async function answer({ id, method, args }: Request): Promise<Reply> {
+    try {
+      return { id, value: await Reflect.apply(reader[method], reader, args) };
+    } catch (error) {
+      return { id, error: messageOf(error) };
+    }
+  }
+
+  const exit = await compute
+    .run({
+      program: process.execPath,
+      args: [workerPath('custom-activity')],
+      directory,
+      signal,
+      onLine: (line) => log.user(line),
+      connect(send) {
+        send(job);
+        return (received) => {
+          // Some libraries send a parent messages of their own, such as "ready".
+          const message = received as ChildMessage | null;
+          if (message?.kind === 'request') void answer(message).then(send);
+          else if (message?.kind === 'succeeded' || message?.kind === 'failed') outcome ??= message;
+        };
+      },
+    })
+    .finally(() => reader.closeAll());
+
+  for (const warning of reader.tally.warnings.values()) log.system(warning);
+
+  if (!outcome) throw new UserError(describeExit(exit));
+  if (outcome.kind === 'succeeded') return outcome;
+
+  const asInZip = (text: string): string =>
+    text
+      .replaceAll(`${pathToFileURL(directory).href}/`, '')
+      .replaceAll(directory + path.sep, '')
+      .replaceAll(COMPILED_SUFFIX, '');
+  if (outcome.stack) log.system(asInZip(outcome.stack));
+  throw new UserError(asInZip(outcome.message));
+}
+
+function describeExit({ code, signal }: TaskExit): string {
+  const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+  const hint = signal === 'SIGKILL' || signal === 'SIGABRT' ? ' It may have run out of memory.' : '';
+  return `The activity's process ${how} before its code returned.${hint} See user-0.log for what it printed.`;
+}
