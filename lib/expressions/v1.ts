@@ -18,10 +18,11 @@ export function evaluate(expression: Expression, slice: Bounds): Value {
       return -(evaluate(expression.operand, slice) as bigint);
     case 'call': {
       const value = expression.target.apply(expression.args.map((argument) => evaluate(argument, slice)));
-      if (typeof value === 'object' && !(value.time >= EARLIEST && value.time <= END_OF_TIME)) {
-        throw new UserError(`${expression.target.name} gives a time outside the years 1 to 9999.`);
-      }
-      return value;
+      if (typeof value !== 'object' || (value.time >= EARLIEST && value.time < END_OF_TIME)) return value;
+      if (Number.isNaN(value.time))
+        throw new UserError(`${expression.target.name} is given too large a number.`);
+      // A period may end in 9999, and a window that looks ahead of it must still have a value.
+      return { time: value.time < EARLIEST ? EARLIEST : END_OF_TIME - 1 };
     }
   }
 }

@@ -1,0 +1,69 @@
+// Definitions once read: defaults applied, times in milliseconds, and a token in place of each secret.
+import type { z } from 'zod';
+import type { InputWindow } from '@/lib/windows/dependency';
+import type { Availability } from '@/lib/windows/grid';
+import type { Range } from '@/lib/windows/range';
+import type { ServiceRole } from './catalog';
+import type { StructureColumn } from './columns';
+import type { JsonObject } from './json';
+import type { activityPolicy, datasetPolicy } from './v1-schemas';
+
+export interface LinkedServiceModel {
+  kind: 'linkedService';
+  name: string;
+  type: string;
+  /** Absent where the type is not implemented. */
+  role?: ServiceRole;
+  typeProperties: JsonObject;
+  /** The first `<placeholder>` still in it. */
+  placeholder?: string;
+}
+
+export interface DatasetModel {
+  kind: 'dataset';
+  name: string;
+  type: string;
+  /** Absent where the type is not implemented. */
+  role?: 'files' | 'sql';
+  linkedServiceName: string;
+  typeProperties: JsonObject;
+  /** As authored, in the schema's spelling. */
+  properties: JsonObject;
+  structure?: StructureColumn[];
+  availability: Availability;
+  external: boolean;
+  policy: z.infer<typeof datasetPolicy>;
+}
+
+export type ActivityPolicy = z.infer<typeof activityPolicy>;
+
+export interface ActivityModel {
+  name: string;
+  type: string;
+  typeProperties: JsonObject;
+  inputs: ({ name: string } & InputWindow)[];
+  outputs: { name: string }[];
+  linkedServiceName?: string;
+  /** Those that `typeProperties` names, by key. */
+  otherLinkedServices: Record<string, string>;
+  policy: ActivityPolicy;
+  scheduler?: Availability;
+}
+
+export interface PipelineModel {
+  kind: 'pipeline';
+  name: string;
+  description?: string;
+  activities: ActivityModel[];
+  /** Absent until one is set. */
+  period?: Range;
+  paused: boolean;
+  oneTime?: { expirationTime: number; datasets: DatasetModel[] };
+}
+
+export type Model = LinkedServiceModel | DatasetModel | PipelineModel;
+
+/** Names ignore case. */
+export const keyOf = (name: string): string => name.toLowerCase();
+
+export const KIND_NAMES = { linkedService: 'linked service', dataset: 'dataset', pipeline: 'pipeline' };

@@ -1,0 +1,224 @@
+import type { z } from 'zod';
+import { UserError } from '@/lib/errors';
+import { tokenizeDateFormat } from '@/lib/expressions/date-format';
+import { evaluateText } from '@/lib/expressions/v1';
+import type { Range } from '@/lib/windows/range';
+import { DAY, HOUR } from '@/lib/windows/timespan';
+import { findType, type Catalog, type TypeDefinition } from './catalog';
+import type { Issue } from './document';
+import type { PartitionedBy } from './fields';
+import { mapStrings, property, type Json, type JsonObject, type JsonPath } from './json';
+import { keyOf, type ActivityModel, type DatasetModel, type LinkedServiceModel } from './model';
+import type { Model, PipelineModel } from './model';
+import { parseWith } from './parse-with';
+import type { EntityKind } from './problem';
+import { PARTITION_REFERENCE, PARTITIONED_KEYS } from './resolve';
+import { findPlaceholders, findSharedFile, formatsOf } from './traps';
+import { datasetSchema, linkedServiceSchema, pipelineSchema, type activitySchema } from './v1-schemas';
+
+const DEFAULT_PERIOD = 48 * HOUR;
+const SAMPLE_DAY: Range = { start: Date.UTC(2020, 0, 1), end: Date.UTC(2020, 0, 1) + DAY };
+
+const typeNames = (types: readonly TypeDefinition[]): string => types.map(({ type }) => type).join(', ');
+
+/** Turns V1 JSON into a model, adding what is wrong with it to `issues`. */
+export class V1Reader {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly issues: Issue[],
+  ) {}
+
+  read(kind: EntityKind, value: Json): Model | undefined {
+    if (kind === 'pipeline') return this.pipeline(value);
+    if (kind === 'linkedService') return this.linkedService(value);
+    const { data, json } = parseWith(datasetSchema, value, [], this.issues);
+    return data && this.dataset(data, json, []);
+  }
+
+  private linkedService(value: Json): LinkedServiceModel | undefined {
+    const { data } = parseWith(linkedServiceSchema, value, [], this.issues);
+    if (!data) return undefined;
+    const type = findType(this.catalog.linkedServices, data.properties.type);
+    if (!type) {
+      const message = `Slicework cannot connect to ${data.properties.type} yet. It has ${typeNames(this.catalog.linkedServices)}.`;
+      this.issues.push({ path: ['properties', 'type'], message, severity: 'warning', unsupported: true });
+    }
+    const typeProperties = this.settings(type, data.properties.typeProperties, ['properties']);
+    return {
+      kind: 'linkedService',
+      name: data.name,
+      type: type?.type ?? data.properties.type,
+      role: type?.role,
+      typeProperties,
+      placeholder: findPlaceholders({ ...typeProperties, gatewayName: null })[0]?.placeholder,
+    };
+  }
+
+  private dataset(
+    { name, properties }: z.infer<typeof datasetSchema>,
+    json: Json,
+    root: JsonPath,
+  ): DatasetModel {
+    const path = [...root, 'properties'];
+    const type = findType(this.catalog.datasets, properties.type);
+    if (!type) {
+      const message = `Slicework cannot read or write ${properties.type} yet, so this can only set a schedule. It has ${typeNames(this.catalog.datasets)}.`;
+      this.issues.push({ path: [...path, 'type'], message, severity: 'warning', unsupported: true });
+    }
+    const before = this.errorCount();
+    const authored = type
+      ? parseWith(type.schema, properties.typeProperties, [], []).json
+      : properties.typeProperties;
+    const model: DatasetModel = {
+      kind: 'dataset',
+      name,
+      type: type?.type ?? properties.type,
+      role: type?.role,
+      linkedServiceName: properties.linkedServiceName,
+      typeProperties: this.settings(type, properties.typeProperties, path),
+      properties: { ...(property(json, 'properties') as JsonObject), typeProperties: authored },
+      structure: properties.structure,
+      availability: properties.availability,
+      external: properties.external,
+      policy: properties.policy,
+    };
+    this.checkExpressions(model.typeProperties, path);
+    this.checkUnique(model.structure ?? [], [...path, 'structure'], 'column');
+    const { minimumRows, minimumSizeMB } = model.policy.validation ?? {};
+    if (model.role === 'files' ? minimumRows : minimumSizeMB) {
+      const message = 'minimumSizeMB is for files and minimumRows for tables.';
+      this.issues.push({ path: [...path, 'policy', 'validation'], message });
+    }
+    if (type && this.errorCount() === before)
+      this.checkPartitions(model.typeProperties, [...path, 'typeProperties']);
+    // A fixed name is a trap only in a period of several slices, which the pipeline's check sees.
+    const shared =
+      type &&
+      this.errorCount() === before &&
+      formatsOf(model).length > 0 &&
+      findSharedFile(model, SAMPLE_DAY);
+    if (shared)
+      this.issues.push({
+        path: [...path, 'typeProperties', 'fileName'],
+        message: shared,
+        severity: 'warning',
+      });
+    return model;
+  }
+
+  private pipeline(value: Json): PipelineModel | undefined {
+    const { data, json } = parseWith(pipelineSchema, value, [], this.issues);
+    if (!data) return undefined;
+    const { activities, start, end, datasets, pipelineMode, expirationTime } = data.properties;
+    const refuse = (key: string, message: string): void =>
+      void this.issues.push({ path: ['properties', key], message });
+    if (start === undefined && end !== undefined) refuse('end', 'A pipeline with an end needs a start.');
+    if (start !== undefined && end !== undefined && end < start)
+      refuse('end', 'The end is before the start.');
+    if (pipelineMode !== 'OneTime' && datasets.length > 0) {
+      refuse('datasets', 'Only a OneTime pipeline can hold datasets. Deploy these by themselves.');
+    }
+    if (pipelineMode !== 'OneTime' && start === undefined && end === undefined) {
+      const message = 'With no start, nothing runs until an active period is set.';
+      this.issues.push({ path: ['properties', 'start'], message, severity: 'warning' });
+    }
+    this.checkUnique(activities, ['properties', 'activities'], 'activity');
+    this.checkUnique(datasets, ['properties', 'datasets'], 'dataset');
+    const authoredDatasets = property(property(json, 'properties'), 'datasets') as Json[];
+    const privateDatasets = datasets.map((dataset, index) =>
+      this.dataset(dataset, authoredDatasets[index] ?? null, ['properties', 'datasets', index]),
+    );
+    return {
+      kind: 'pipeline',
+      name: data.name,
+      description: data.properties.description,
+      activities: activities.map((activity, index) =>
+        this.activity(activity, ['properties', 'activities', index]),
+      ),
+      period: start === undefined ? undefined : { start, end: end ?? start + DEFAULT_PERIOD },
+      paused: data.properties.isPaused,
+      oneTime: pipelineMode === 'OneTime' ? { expirationTime, datasets: privateDatasets } : undefined,
+    };
+  }
+
+  private activity(activity: z.infer<typeof activitySchema>, path: JsonPath): ActivityModel {
+    const type = findType(this.catalog.activities, activity.type);
+    if (!type) {
+      const message = `Slicework does not run ${activity.type} activities yet. It runs ${typeNames(this.catalog.activities)}.`;
+      this.issues.push({ path: [...path, 'type'], message, unsupported: true });
+    }
+    const before = this.errorCount();
+    const typeProperties = this.settings(type, activity.typeProperties, path);
+    const named = this.errorCount() === before ? type?.linkedServices?.(typeProperties) : undefined;
+    this.checkExpressions(typeProperties, path);
+    this.checkUnique(activity.outputs, [...path, 'outputs'], 'output');
+    const { name, inputs, outputs, linkedServiceName, policy, scheduler } = activity;
+    return {
+      ...{ name, inputs, outputs, linkedServiceName, policy, scheduler, typeProperties },
+      type: type?.type ?? activity.type,
+      otherLinkedServices: Object.fromEntries(
+        Object.entries(named ?? {}).filter(([, service]) => service),
+      ) as Record<string, string>,
+    };
+  }
+
+  private settings(type: TypeDefinition | undefined, authored: JsonObject, owner: JsonPath): JsonObject {
+    if (!type) return authored;
+    const { data, json } = parseWith(type.schema, authored, [...owner, 'typeProperties'], this.issues);
+    return (data ?? json) as JsonObject;
+  }
+
+  private checkExpressions(typeProperties: JsonObject, owner: JsonPath): void {
+    mapStrings(typeProperties, (text, path) => {
+      this.attempt([...owner, 'typeProperties', ...path], () => evaluateText(text, SAMPLE_DAY));
+      return text;
+    });
+  }
+
+  private checkPartitions(typeProperties: JsonObject, path: JsonPath): void {
+    const partitions = (typeProperties.partitionedBy as PartitionedBy) ?? [];
+    this.checkUnique(partitions, [...path, 'partitionedBy'], 'partition');
+    for (const [index, { value }] of partitions.entries()) {
+      this.attempt([...path, 'partitionedBy', index, 'value', 'format'], () =>
+        tokenizeDateFormat(value.format),
+      );
+    }
+    for (const key of PARTITIONED_KEYS) {
+      const template = typeProperties[key];
+      if (typeof template !== 'string' || template.startsWith('$$')) continue;
+      for (const [reference, name = ''] of template.matchAll(PARTITION_REFERENCE)) {
+        if (partitions.some((partition) => keyOf(partition.name) === keyOf(name))) continue;
+        this.issues.push({
+          path: [...path, key],
+          message: `${reference} has no entry in partitionedBy. Add one.`,
+        });
+      }
+    }
+  }
+
+  private checkUnique(items: readonly { name: string }[], path: JsonPath, noun: string): void {
+    const seen = new Set<string>();
+    for (const [index, { name }] of items.entries()) {
+      if (seen.has(keyOf(name))) {
+        this.issues.push({
+          path: [...path, index, 'name'],
+          message: `The ${noun} "${name}" is listed twice.`,
+        });
+      }
+      seen.add(keyOf(name));
+    }
+  }
+
+  private attempt(path: JsonPath, action: () => unknown): void {
+    try {
+      action();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.issues.push({ path, message: error.message });
+    }
+  }
+
+  private errorCount(): number {
+    return this.issues.filter(({ severity }) => severity !== 'warning').length;
+  }
+}
