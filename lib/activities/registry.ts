@@ -1,4 +1,5 @@
 import type { ActivityType } from './activity';
+import { copyActivity } from './copy';
 import { customActivity } from './custom';
 
-export const activityTypes: readonly ActivityType[] = [customActivity];
+export const activityTypes: readonly ActivityType[] = [copyActivity, customActivity];

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
-import { v5 as nameBasedUuid } from 'uuid';
 import type { FileLocation } from '@/lib/connectors/connector';
 import type { Column, Receipt, TableColumn } from '@/lib/connectors/sql-store';
 import type { StructureColumn } from '@/lib/definitions/columns';
 import { UserError } from '@/lib/errors';
 import { describeMissingTable } from './check-data';
 import type { Endpoint } from './endpoint';
-import { pathIn } from './list-files';
+import { fileLocations, pathIn } from './list-files';
 import {
   type ColumnMapping,
   columnFinder,
@@ -18,6 +17,7 @@ import {
 import { declaredColumns } from './read-rows';
 import { type ColumnPlan, reshaper } from './reshape';
 import { mapBatches, release, type Rows, Tally } from './rows';
+import { generatedFileName } from './targets';
 import { type OlderSettings, toDialect } from './text/dialect';
 import { writeText } from './text/write-text';
 import { chain, converter, formatter } from './values/convert';
@@ -59,9 +59,14 @@ export async function writeRows(
   }
 }
 
-/** Data Factory's name for an output that has none. The same key always gives the same name. */
-export function generatedFileName(key: string): string {
-  return `Data.${nameBasedUuid(key, nameBasedUuid.URL)}.txt`;
+/** Fails as writing the rows to a file would, and writes nothing. */
+export async function checkRows(endpoint: Endpoint, source: Rows, options: WriteRowsOptions): Promise<void> {
+  try {
+    const content = toText(endpoint, fileLocations(endpoint)[0]?.format, source, options);
+    while (!(await content.next()).done);
+  } finally {
+    await release(source);
+  }
 }
 
 async function writeFile(
@@ -70,35 +75,40 @@ async function writeFile(
   source: Rows,
   options: WriteRowsOptions,
 ) {
-  const { mappings, signal, tally = new Tally() } = options;
-  const declared: StructureColumn[] | undefined =
-    declaredColumns(endpoint) ?? mappings?.map(({ sink }) => ({ name: sink }));
-  const names = declared?.map((column) => column.name);
-  const indexes = names && pair(source, { owner: `the dataset ${endpoint.name}`, names }, mappings);
-  const plans = (declared ?? source.columns.map(({ name }): StructureColumn => ({ name }))).map(
-    (column, index) => {
-      const from = indexes?.[index] ?? index;
-      const given: Column = source.columns[from] ?? { name: column.name, type: 'String' };
-      const type = column.type ?? given.type;
-      // Here the format and culture say how to write. They say nothing of how the source spelt its text.
-      const convert = chain(
-        type === given.type ? undefined : converter(given, type),
-        formatter(type, column),
-      );
-      return { name: column.name, from, convert };
-    },
-  );
-
+  const { signal, tally = new Tally() } = options;
   let rows = 0;
-  const counted = mapBatches(source.batches, (batch) => {
+  const batches = mapBatches(source.batches, (batch) => {
     rows += batch.length;
     return batch;
   });
-  const content = writeText(counted, plans, source.columns.length, toDialect(location.format, options.older));
+  const content = toText(endpoint, location.format, { ...source, batches }, options);
   const fileName = options.fileName ?? location.fileName ?? generatedFileName(options.stableKey);
   await (await endpoint.files()).write(pathIn(location, fileName), tally.written(content), signal);
   tally.filesWritten++;
   return rows;
+}
+
+function toText(
+  endpoint: Endpoint,
+  format: FileLocation['format'],
+  source: Rows,
+  { mappings, older }: WriteRowsOptions,
+) {
+  const declared: StructureColumn[] | undefined =
+    declaredColumns(endpoint) ?? mappings?.map(({ sink }) => ({ name: sink }));
+  const indexes =
+    declared &&
+    pair(source, { owner: `the dataset ${endpoint.name}`, names: declared.map(nameOf) }, mappings);
+  const columns = declared ?? source.columns.map(({ name }): StructureColumn => ({ name }));
+  const plans = columns.map((column, index) => {
+    const from = indexes?.[index] ?? index;
+    const given: Column = source.columns[from] ?? { name: column.name, type: 'String' };
+    const type = column.type ?? given.type;
+    // Here the format and culture say how to write. They say nothing of how the source spelt its text.
+    const convert = chain(type === given.type ? undefined : converter(given, type), formatter(type, column));
+    return { name: column.name, from, convert };
+  });
+  return writeText(source.batches, plans, source.columns.length, toDialect(format, older));
 }
 
 async function loadTable(endpoint: Endpoint, table: string, source: Rows, options: WriteRowsOptions) {

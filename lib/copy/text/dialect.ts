@@ -3,7 +3,7 @@ import type { FileFormat } from '@/lib/definitions/file-format';
 /** Settings of an activity's source or sink, from before formats had them. A format's own setting wins. */
 export type OlderSettings = Pick<
   FileFormat,
-  'columnDelimiter' | 'rowDelimiter' | 'firstRowAsHeader' | 'skipLineCount' | 'treatEmptyAsNull'
+  'columnDelimiter' | 'firstRowAsHeader' | 'skipLineCount' | 'treatEmptyAsNull'
 > & { nullValues?: string[] };
 
 /** A TextFormat with its defaults filled in, apart from those whose absence says that the user has not chosen. */
@@ -24,7 +24,7 @@ export interface Dialect {
 export function toDialect(format: Partial<FileFormat> = {}, older: OlderSettings = {}): Dialect {
   return {
     columnDelimiter: format.columnDelimiter ?? older.columnDelimiter ?? ',',
-    rowDelimiter: format.rowDelimiter ?? older.rowDelimiter,
+    rowDelimiter: format.rowDelimiter,
     quoteChar: format.quoteChar,
     escapeChar: format.escapeChar,
     nullValues: format.nullValue === undefined ? (older.nullValues ?? ['\\N', 'NULL']) : [format.nullValue],

@@ -68,7 +68,7 @@ function keepsBlankRows({ treatEmptyAsNull, nullValues }: Dialect): boolean {
 function topOf({ rows, lines, blanks }: Records, file: string, dialect: Dialect) {
   const top: diagnosis.FileTop = { file, dialect, rows: [], lines: [] };
   const add = (index: number): void => {
-    top.rows.push(rows[index] as Row);
+    top.rows.push([...(rows[index] as Row)]);
     top.lines.push(lines[index] as number);
   };
   for (let index = 0; index < rows.length && top.rows.length < TOP_ROWS; index++) {

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { notImplemented, partitionedBy } from '@/lib/definitions/fields';
+import { fileFormat } from '@/lib/definitions/file-format';
+import type { DatasetType, FileLocation } from '../connector';
+import { toStorePath } from './store-path';
+
+const common = {
+  fileName: z
+    .string()
+    .optional()
+    .describe('Without it, an input is every file in the folder, and an output is named Data.<guid>.txt.'),
+  fileFilter: z
+    .string()
+    .optional()
+    .describe('Which files of the folder to read, with * and ?, such as *.csv.'),
+  partitionedBy,
+  format: fileFormat.optional(),
+  compression: notImplemented('To copy compressed files unchanged, leave out compression and format.'),
+};
+
+function fileSchema(folderPath: z.ZodType<string>) {
+  return z
+    .looseObject({ folderPath, ...common })
+    .refine(({ fileName, fileFilter }) => !(fileName && fileFilter), {
+      path: ['fileFilter'],
+      message: 'Set fileName or fileFilter, not both.',
+    });
+}
+
+type FileProperties = z.infer<ReturnType<typeof fileSchema>>;
+
+function locate({ folderPath, fileName = '', fileFilter, format }: FileProperties): FileLocation {
+  return {
+    kind: 'files',
+    folder: toStorePath(folderPath),
+    fileName: toStorePath(fileName) || undefined,
+    fileFilter: fileFilter || undefined,
+    format,
+  };
+}
+
+const format = { type: 'TextFormat', columnDelimiter: ',' };
+
+export const azureBlob: DatasetType<FileProperties> = {
+  type: 'AzureBlob',
+  title: 'Azure Blob storage',
+  role: 'files',
+  schema: fileSchema(z.string().min(1).describe('The container, then any folders: logs/2024/{Month}.')),
+  template: { folderPath: '<container>/<folder>', format },
+  locate,
+};
+
+export const fileShare: DatasetType<FileProperties> = {
+  type: 'FileShare',
+  title: 'File system',
+  role: 'files',
+  schema: fileSchema(z.string().default('').describe("A folder below the linked service's host.")),
+  template: { folderPath: '<folder>', format },
+  locate,
+};

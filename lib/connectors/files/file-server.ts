@@ -1,0 +1,36 @@
+import { stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { ignored } from '@/lib/definitions/fields';
+import { UserError } from '@/lib/errors';
+import type { FileConnector } from '../connector';
+import { FolderStore } from './folder-store';
+
+const schema = z.looseObject({
+  host: z
+    .string()
+    .min(1)
+    .describe('A directory of this machine, such as /srv/data. No path can lead outside it.'),
+  gatewayName: z.string().optional().describe('Any gateway means this machine.'),
+  userid: ignored,
+  password: ignored,
+  encryptedCredential: ignored,
+});
+
+export const onPremisesFileServer: FileConnector<z.infer<typeof schema>> = {
+  type: 'OnPremisesFileServer',
+  title: 'File system',
+  role: 'files',
+  schema,
+  template: { host: '<directory>' },
+  standInName: ({ host }) => host,
+  async open({ host }, { dataDir }) {
+    // Making it would hide a typing error, or put a share's files on the disk beneath its mount point.
+    const found = await stat(host).catch(() => undefined);
+    if (!found?.isDirectory()) {
+      throw new UserError(
+        `The host "${host}" is not a directory that the server can open. Create it, or mount the share and name its mount point.`,
+      );
+    }
+    return new FolderStore(host, { forbidden: dataDir });
+  },
+};
