@@ -1,0 +1,3 @@
+export { Diagram as default } from '@/components/diagram/diagram';
+
+export const metadata = { title: 'Diagram' };

@@ -1,0 +1,1 @@
+export { FactoryShell as default } from '@/components/factory/factory-shell';

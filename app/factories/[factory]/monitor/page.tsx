@@ -1,0 +1,3 @@
+export { Monitor as default } from '@/components/runs/monitor';
+
+export const metadata = { title: 'Monitor' };

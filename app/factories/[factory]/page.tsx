@@ -1,0 +1,3 @@
+export { Overview as default } from '@/components/factory/overview';
+
+export const metadata = { title: 'Overview' };

@@ -1,0 +1,3 @@
+export { Sandbox as default } from '@/components/sandbox/sandbox';
+
+export const metadata = { title: 'Sandbox' };

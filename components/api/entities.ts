@@ -1,0 +1,77 @@
+import { keepPreviousData, useQuery, type QueryKey, type UseQueryResult } from '@tanstack/react-query';
+import type { EntityKind } from '@/lib/definitions/problem';
+import type { CheckResult, Deployment, EntitySummary, EntityView, GraphView } from '@/lib/services/views';
+import { factoryUrl } from './factories';
+import { getJson, postJson, send } from './http';
+import { factoryKey } from './keys';
+
+export interface EntityName {
+  kind: EntityKind;
+  name: string;
+}
+
+interface Definition {
+  kind: EntityKind;
+  text: string;
+}
+
+export function useEntities(factory: string): UseQueryResult<EntitySummary[]> {
+  return useQuery({
+    queryKey: factoryKey(factory, 'definitions', 'entities'),
+    queryFn: () => getJson<EntitySummary[]>(factoryUrl(factory, 'entities')),
+  });
+}
+
+export function getEntity(factory: string, { kind, name }: EntityName): Promise<EntityView> {
+  return getJson(factoryUrl(factory, 'entities', kind, name));
+}
+
+export function entityKey(factory: string, { kind, name }: EntityName): QueryKey {
+  return factoryKey(factory, 'definitions', 'entity', kind, name.toLowerCase());
+}
+
+export function useEntity(factory: string, entity: EntityName): UseQueryResult<EntityView> {
+  return useQuery({
+    queryKey: entityKey(factory, entity),
+    queryFn: () => getEntity(factory, entity),
+  });
+}
+
+export function useGraph(factory: string): UseQueryResult<GraphView> {
+  return useQuery({
+    queryKey: factoryKey(factory, 'slices', 'graph'),
+    queryFn: () => getJson<GraphView>(factoryUrl(factory, 'graph')),
+  });
+}
+
+export function check(factory: string, definition: Definition): Promise<CheckResult> {
+  return postJson(factoryUrl(factory, 'check'), definition);
+}
+
+export function useCheck(factory: string, definition: Definition): UseQueryResult<CheckResult> {
+  return useQuery({
+    queryKey: factoryKey(factory, 'definitions', 'check', definition),
+    queryFn: () => check(factory, definition),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function deploy(factory: string, definition: Definition & { etag?: string }): Promise<Deployment> {
+  return postJson(factoryUrl(factory, 'deploy'), definition);
+}
+
+export async function deleteEntity(factory: string, { kind, name, etag }: EntitySummary): Promise<void> {
+  await send(factoryUrl(factory, 'entities', kind, name), {
+    method: 'DELETE',
+    headers: { 'If-Match': etag },
+  });
+}
+
+export async function setSandboxed(factory: string, linkedService: string, bound: boolean): Promise<void> {
+  await send(factoryUrl(factory, 'bindings', linkedService), { method: bound ? 'PUT' : 'DELETE' });
+}
+
+export async function setPaused(factory: string, pipeline: string, paused: boolean): Promise<void> {
+  await send(factoryUrl(factory, 'pipelines', pipeline, paused ? 'pause' : 'resume'), { method: 'POST' });
+}

@@ -1,0 +1,38 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { RerunRequest, RerunResult, SliceDetail, SliceView } from '@/lib/services/views';
+import { factoryUrl } from './factories';
+import { getJson, postJson } from './http';
+import { factoryKey } from './keys';
+import { usePaged, type Paged } from './paged';
+
+export function useSlices(
+  factory: string,
+  dataset: string,
+  filter: { state?: string; order: 'newest' | 'oldest' },
+): Paged<SliceView> {
+  const url = factoryUrl(factory, 'datasets', dataset, 'slices');
+  return usePaged(factoryKey(factory, 'slices', 'slices', dataset), url, filter);
+}
+
+export function useSlice(factory: string, dataset: string, start: string): UseQueryResult<SliceDetail> {
+  return useQuery({
+    queryKey: factoryKey(factory, 'slices', 'slice', dataset, start),
+    queryFn: () => getJson<SliceDetail>(factoryUrl(factory, 'datasets', dataset, 'slices', start)),
+  });
+}
+
+export function rerun(factory: string, dataset: string, request: RerunRequest): Promise<RerunResult> {
+  return postJson(factoryUrl(factory, 'datasets', dataset, 'rerun'), request);
+}
+
+export function useRerunPreview(
+  factory: string,
+  dataset: string,
+  request: RerunRequest,
+): UseQueryResult<RerunResult> {
+  return useQuery({
+    queryKey: factoryKey(factory, 'slices', 'rerun', dataset, request),
+    queryFn: () => rerun(factory, dataset, { ...request, dryRun: true }),
+    gcTime: 0,
+  });
+}

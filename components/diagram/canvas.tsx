@@ -1,0 +1,100 @@
+import '@xyflow/react/dist/style.css';
+import { Text, useComputedColorScheme } from '@mantine/core';
+import { useElementSize } from '@mantine/hooks';
+import {
+  Background,
+  Controls,
+  getViewportForBounds,
+  MarkerType,
+  Panel,
+  ReactFlow,
+  type Edge,
+  type ReactFlowInstance,
+} from '@xyflow/react';
+import { useEffect, useMemo, useState, type ReactNode } from 'react';
+import { useSelection } from '@/components/slices/selection';
+import type { GraphView } from '@/lib/services/views';
+import classes from './diagram.module.css';
+import { nodeSize, place, structureOf } from './layout';
+import { GraphContext, isSelected, nodeTypes, type DiagramNode } from './nodes';
+
+const minZoom = 0.1;
+/** Below this, names cannot be read. */
+const readableZoom = 0.6;
+const edgeColor = '#8790a5';
+const edgeOptions = {
+  markerEnd: { type: MarkerType.ArrowClosed, color: edgeColor, width: 16, height: 16 },
+  style: { stroke: edgeColor, strokeWidth: 1.5 },
+};
+
+function useElements(graph: GraphView): { nodes: DiagramNode[]; edges: Edge[] } {
+  // As text, so that a new graph with the same structure is not laid out again.
+  const structure = JSON.stringify(structureOf(graph));
+  return useMemo(() => {
+    const { nodes, edges } = place(JSON.parse(structure));
+    return {
+      nodes: nodes.map(({ id, subject, x, y }) => ({
+        id,
+        type: 'subject',
+        data: subject,
+        position: { x, y },
+        ...nodeSize,
+      })),
+      edges: edges.map((edge) => ({ id: `${edge.source}>${edge.target}`, ...edge })),
+    };
+  }, [structure]);
+}
+
+export function Canvas({ graph }: { graph: GraphView }): ReactNode {
+  const { nodes, edges } = useElements(graph);
+  const selection = useSelection();
+  const selected = nodes.find(({ data }) => isSelected(data, selection));
+  const { ref, width, height } = useElementSize();
+  const [flow, setFlow] = useState<ReactFlowInstance<DiagramNode>>();
+
+  // Shows everything, unless that would make the selected node too small to read.
+  useEffect(() => {
+    if (!flow || width === 0) return;
+    const whole = getViewportForBounds(flow.getNodesBounds(nodes), width, height, minZoom, 1, '32px');
+    const close =
+      selected &&
+      getViewportForBounds({ ...selected.position, ...nodeSize }, width, height, minZoom, 0.85, 0);
+    void flow.setViewport(close && whole.zoom < readableZoom ? close : whole);
+  }, [flow, nodes, selected, width, height]);
+
+  return (
+    <section ref={ref} aria-label="Diagram" className={classes.canvas}>
+      <GraphContext value={graph}>
+        <ReactFlow
+          nodes={nodes}
+          edges={edges}
+          nodeTypes={nodeTypes}
+          defaultEdgeOptions={edgeOptions}
+          onInit={setFlow}
+          forceColorMode={useComputedColorScheme()}
+          fitView
+          fitViewOptions={{ maxZoom: 1 }}
+          minZoom={minZoom}
+          maxZoom={1.5}
+          nodesDraggable={false}
+          nodesConnectable={false}
+          nodesFocusable={false}
+          edgesFocusable={false}
+          elementsSelectable={false}
+          zoomOnDoubleClick={false}
+          panActivationKeyCode={null}
+        >
+          <Background gap={20} />
+          <Controls showInteractive={false} position="top-right" fitViewOptions={{ maxZoom: 1 }} />
+          {!selected && (
+            <Panel position="top-left">
+              <Text c="dimmed" fz={13}>
+                Choose a dataset to see its slices, or a pipeline to pause or resume it.
+              </Text>
+            </Panel>
+          )}
+        </ReactFlow>
+      </GraphContext>
+    </section>
+  );
+}

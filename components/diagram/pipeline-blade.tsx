@@ -1,0 +1,113 @@
+import { Button, Paper, Text } from '@mantine/core';
+import { Code, Pause, Play, SearchX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { setPaused, useGraph } from '@/components/api/entities';
+import { useAction } from '@/components/api/use-action';
+import { entityHref } from '@/components/editor/kinds';
+import { CountTags } from '@/components/slices/counts';
+import { selectionHref } from '@/components/slices/selection';
+import { Blade, BladeBody } from '@/components/ui/blades';
+import { Empty } from '@/components/ui/empty';
+import { formatTime } from '@/components/ui/format';
+import { kindIcons } from '@/components/ui/icons';
+import { CommandBar, Facts, Section } from '@/components/ui/layout';
+import { LinkButton, TextLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { sameName, useFactoryName } from '@/components/ui/routes';
+import type { PipelineNode } from '@/lib/services/views';
+
+export function PipelineBlade({ name }: { name: string }): ReactNode {
+  const query = useGraph(useFactoryName());
+  const pipeline = query.data?.pipelines.find((candidate) => sameName(candidate.name, name));
+  return (
+    <Blade
+      kind="Pipeline"
+      icon={kindIcons.pipeline}
+      title={pipeline?.name ?? name}
+      closeHref={selectionHref({})}
+    >
+      <Loaded query={query}>
+        {() =>
+          pipeline ? (
+            <PipelineContent {...pipeline} />
+          ) : (
+            <Empty icon={SearchX} title="This factory has no such pipeline" />
+          )
+        }
+      </Loaded>
+    </Blade>
+  );
+}
+
+function datasetLinks(names: string[]): ReactNode {
+  if (names.length === 0) return undefined;
+  return names.map((dataset, index) => (
+    <div key={index}>
+      <TextLink href={selectionHref({ dataset })}>{dataset}</TextLink>
+    </div>
+  ));
+}
+
+function PipelineContent({
+  name,
+  description,
+  start,
+  end,
+  paused,
+  activities,
+  slices,
+}: PipelineNode): ReactNode {
+  const factory = useFactoryName();
+  const toggle = useAction({
+    run: () => setPaused(factory, name, !paused),
+    failure: `${name} was not ${paused ? 'resumed' : 'paused'}`,
+  });
+  return (
+    <>
+      <CommandBar>
+        <Button
+          variant={paused ? 'filled' : 'default'}
+          leftSection={paused ? <Play size={14} /> : <Pause size={14} />}
+          loading={toggle.isPending}
+          onClick={() => toggle.mutate()}
+        >
+          {paused ? 'Resume' : 'Pause'}
+        </Button>
+        <LinkButton href={entityHref(factory, { kind: 'pipeline', name })} leftSection={<Code size={14} />}>
+          Definition
+        </LinkButton>
+      </CommandBar>
+      <BladeBody>
+        {paused && <Notice tone="wait">This pipeline is paused: no run starts until you resume it.</Notice>}
+        {!start && (
+          <Notice tone="wait">
+            This pipeline has no active period. Give it a start and an end to make it run.
+          </Notice>
+        )}
+        {description && <Text fz={13}>{description}</Text>}
+        <Facts
+          facts={[
+            ['Start', start && `${formatTime(start)} UTC`],
+            ['End', end && `${formatTime(end)} UTC`],
+            ['Slices', <CountTags counts={slices} />],
+          ]}
+        />
+        <Section title="Activities" order={3}>
+          {activities.map((activity) => (
+            <Paper key={activity.name} withBorder p="sm">
+              <Facts
+                facts={[
+                  ['Name', activity.name],
+                  ['Type', activity.type],
+                  ['Reads', datasetLinks(activity.inputs)],
+                  ['Writes', datasetLinks(activity.outputs)],
+                ]}
+              />
+            </Paper>
+          ))}
+        </Section>
+      </BladeBody>
+    </>
+  );
+}

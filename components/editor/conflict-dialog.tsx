@@ -1,0 +1,57 @@
+import { Button, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Dialog } from '@/components/ui/dialog';
+import { DiffView } from '@/components/ui/diff-view';
+import { formatTime } from '@/components/ui/format';
+import { select } from '@/components/ui/links';
+import type { EntityView } from '@/lib/services/views';
+import { editId, type Draft } from './draft-store';
+import { draftsOf } from './drafts';
+import { entityHref } from './kinds';
+import type { DeployAction } from './use-deploy';
+
+interface Props {
+  factory: string;
+  draft: Draft;
+  deployed: EntityView;
+  deployment: DeployAction;
+}
+
+export function ConflictDialog({ factory, draft, deployed, deployment }: Props): ReactNode {
+  const takeDeployed = (): void => {
+    deployment.reset();
+    select(entityHref(factory, deployed), 'replace');
+    draftsOf(factory).remove(draft.id);
+  };
+  return (
+    <Dialog
+      title={
+        draft.id === editId(deployed)
+          ? `${deployed.name} changed while you were editing`
+          : `${deployed.name} already exists`
+      }
+      size={1100}
+      danger
+      submitLabel="Overwrite with mine"
+      action={deployment}
+      alternative={
+        <Button variant="default" onClick={takeDeployed}>
+          Take the deployed one
+        </Button>
+      }
+      onSubmit={() => deployment.mutate({ draft, overwrite: deployed })}
+      onClose={deployment.reset}
+    >
+      <Text>
+        Nothing has been changed. Overwriting replaces the deployed version; taking it discards your draft.
+      </Text>
+      <DiffView
+        left={{
+          label: `Deployed: revision ${deployed.revision}, ${formatTime(deployed.deployedAt)} UTC`,
+          text: deployed.text,
+        }}
+        right={{ label: 'Your draft', text: draft.text }}
+      />
+    </Dialog>
+  );
+}

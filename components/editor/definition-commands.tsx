@@ -1,0 +1,79 @@
+import { Button } from '@mantine/core';
+import { Copy, Trash2, Undo2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { deleteEntity } from '@/components/api/entities';
+import { Confirm } from '@/components/ui/confirm';
+import { select } from '@/components/ui/links';
+import { factoryHref } from '@/components/ui/routes';
+import type { EntityView } from '@/lib/services/views';
+import type { Draft } from './draft-store';
+import { draftsOf, openNewDraft } from './drafts';
+import { renamed } from './renamed';
+
+interface Props {
+  factory: string;
+  draft: Draft;
+  entity?: EntityView;
+  edited: boolean;
+}
+
+/** Clone, Discard and Delete. */
+export function DefinitionCommands({ factory, draft, entity, edited }: Props): ReactNode {
+  const [discarding, setDiscarding] = useState(false);
+  // The version the user was looking at: a later one must not be deleted unseen.
+  const [deleting, setDeleting] = useState<EntityView>();
+
+  const leave = (): void => select(factoryHref(factory, 'author'), 'replace');
+  const clone = (): void => {
+    const name = `${draft.name}Copy`;
+    openNewDraft(factory, { kind: draft.kind, name, text: renamed(draft.text, name) });
+  };
+  const discard = (): void => {
+    if (!entity) leave();
+    draftsOf(factory).remove(draft.id);
+  };
+  const remove = async (version: EntityView): Promise<void> => {
+    await deleteEntity(factory, version);
+    leave();
+    draftsOf(factory).remove(draft.id);
+  };
+
+  return (
+    <>
+      {(edited || !entity) && (
+        <Button variant="default" leftSection={<Undo2 size={14} />} onClick={() => setDiscarding(true)}>
+          Discard
+        </Button>
+      )}
+      <Button variant="default" leftSection={<Copy size={14} />} onClick={clone}>
+        Clone
+      </Button>
+      {entity && (
+        <Button variant="default" leftSection={<Trash2 size={14} />} onClick={() => setDeleting(entity)}>
+          Delete
+        </Button>
+      )}
+      {discarding && (
+        <Confirm
+          title="Discard this draft?"
+          submitLabel="Discard"
+          run={discard}
+          onClose={() => setDiscarding(false)}
+        >
+          What you have typed is lost. Nothing that is deployed changes.
+        </Confirm>
+      )}
+      {deleting && (
+        <Confirm
+          title={`Delete ${deleting.name}?`}
+          submitLabel="Delete"
+          run={() => remove(deleting)}
+          onClose={() => setDeleting(undefined)}
+        >
+          This removes the definition from the factory, and cannot be undone. Files and tables stay as they
+          are.
+        </Confirm>
+      )}
+    </>
+  );
+}

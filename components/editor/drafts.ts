@@ -1,0 +1,39 @@
+import { notifications } from '@mantine/notifications';
+import { useSyncExternalStore } from 'react';
+import { select } from '@/components/ui/links';
+import { DraftStore, type Draft } from './draft-store';
+import { draftHref } from './kinds';
+
+// Kept for the life of the tab, so that a typed secret survives a visit to another page.
+const stores = new Map<string, DraftStore>();
+
+function warnNotKept(): void {
+  notifications.show({
+    id: 'draft-not-kept',
+    color: 'red',
+    title: 'This draft will not survive a reload',
+    message: 'The browser could not store it. Deploy it, or discard other drafts to make room.',
+    autoClose: false,
+  });
+}
+
+export function draftsOf(factory: string): DraftStore {
+  const key = factory.toLowerCase();
+  const store = stores.get(key) ?? new DraftStore(window.localStorage, factory, warnNotKept);
+  stores.set(key, store);
+  return store;
+}
+
+export function useDrafts(factory: string): Draft[] {
+  const store = draftsOf(factory);
+  return useSyncExternalStore(store.subscribe, store.all);
+}
+
+export function openNewDraft(
+  factory: string,
+  { kind, name, text }: Pick<Draft, 'kind' | 'name' | 'text'>,
+): void {
+  const id = Date.now().toString(36);
+  draftsOf(factory).save({ id, kind, name, text });
+  select(draftHref(factory, id));
+}

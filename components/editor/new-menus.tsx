@@ -1,0 +1,46 @@
+import { Button, Menu } from '@mantine/core';
+import { ChevronDown, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useCatalog } from '@/components/api/factories';
+import { kindIcons, roleIcons } from '@/components/ui/icons';
+import { CommandBar } from '@/components/ui/layout';
+import type { Template } from '@/lib/services/views';
+import { openNewDraft } from './drafts';
+
+const menus: { menu: Template['menu']; label: string; icon: LucideIcon }[] = [
+  { menu: 'dataStore', label: 'New data store', icon: roleIcons.sql },
+  { menu: 'compute', label: 'New compute', icon: roleIcons.compute },
+  { menu: 'dataset', label: 'New dataset', icon: kindIcons.dataset },
+  { menu: 'pipeline', label: 'New pipeline', icon: kindIcons.pipeline },
+];
+
+export function NewMenus({ factory }: { factory: string }): ReactNode {
+  const templates = useCatalog().data?.templates;
+  return (
+    <CommandBar>
+      {menus.map(({ menu, label, icon: Icon }) => (
+        <Menu key={menu}>
+          <Menu.Target>
+            <Button
+              variant="default"
+              disabled={!templates}
+              leftSection={<Icon size={14} />}
+              rightSection={<ChevronDown size={13} />}
+            >
+              {label}
+            </Button>
+          </Menu.Target>
+          <Menu.Dropdown>
+            {templates
+              ?.filter((template) => template.menu === menu)
+              .map(({ kind, title, text }) => (
+                <Menu.Item key={title} onClick={() => openNewDraft(factory, { kind, name: title, text })}>
+                  {title}
+                </Menu.Item>
+              ))}
+          </Menu.Dropdown>
+        </Menu>
+      ))}
+    </CommandBar>
+  );
+}

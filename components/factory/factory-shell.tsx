@@ -1,0 +1,45 @@
+'use client';
+
+import { Factory } from 'lucide-react';
+import { useSelectedLayoutSegment } from 'next/navigation';
+import { Suspense, type ReactNode } from 'react';
+import { useFactory } from '@/components/api/factories';
+import { AppLink, LinkButton } from '@/components/ui/links';
+import { Loaded, Loading } from '@/components/ui/loaded';
+import { factoryHref, useFactoryName } from '@/components/ui/routes';
+import { Shell } from '@/components/ui/shell';
+import classes from './factory.module.css';
+import { factoryPages } from './pages';
+
+export function FactoryShell({ children }: { children: ReactNode }): ReactNode {
+  const factory = useFactoryName();
+  const query = useFactory(factory);
+  const segment = useSelectedLayoutSegment();
+  const name = query.data?.name ?? factory;
+  const navigation = (
+    <nav aria-label="Factory" className={classes.tabs}>
+      <AppLink
+        href={factoryHref(factory)}
+        aria-current={segment === null && 'page'}
+        title={name}
+        className={classes.name}
+      >
+        <Factory size={15} />
+        <span>{name}</span>
+      </AppLink>
+      {factoryPages.map(({ page, title, icon: Icon }) => (
+        <AppLink key={page} href={factoryHref(factory, page)} aria-current={segment === page && 'page'}>
+          <Icon size={15} />
+          {title}
+        </AppLink>
+      ))}
+    </nav>
+  );
+  return (
+    <Shell navigation={navigation}>
+      <Loaded query={query} wayOut={<LinkButton href="/">All factories</LinkButton>}>
+        {() => <Suspense fallback={<Loading />}>{children}</Suspense>}
+      </Loaded>
+    </Shell>
+  );
+}

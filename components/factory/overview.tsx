@@ -1,0 +1,108 @@
+'use client';
+
+import { Box, Button, Group, SimpleGrid, Text, Title } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { Trash2 } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { useEntities } from '@/components/api/entities';
+import { useFactory } from '@/components/api/factories';
+import { EntityTag } from '@/components/editor/entity-tag';
+import { entityHref, kinds } from '@/components/editor/kinds';
+import { CountCards } from '@/components/slices/counts';
+import { formatMinute } from '@/components/ui/format';
+import { kindIcons } from '@/components/ui/icons';
+import { Card, IconTile, Page, Section } from '@/components/ui/layout';
+import { AppLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { factoryHref, useFactoryName } from '@/components/ui/routes';
+import { SideGroup, SideLink } from '@/components/ui/sidebar';
+import type { FactoryView } from '@/lib/services/views';
+import { DeleteFactoryDialog } from './delete-factory-dialog';
+import classes from './factory.module.css';
+import { factoryPages } from './pages';
+
+export function Overview(): ReactNode {
+  const factory = useFactoryName();
+  return (
+    <Loaded query={useFactory(factory)}>
+      {(view) => (
+        <Page>
+          <Heading view={view} />
+          <SimpleGrid cols={{ base: 2, sm: 4 }}>
+            {factoryPages.map(({ page, title, icon, description }) => (
+              <AppLink key={page} href={factoryHref(factory, page)} className={classes.tile}>
+                <IconTile icon={icon} />
+                <Text fz={15} fw={650} mt={8}>
+                  {title}
+                </Text>
+                <Text c="dimmed" fz={13}>
+                  {description}
+                </Text>
+              </AppLink>
+            ))}
+          </SimpleGrid>
+          <Section title="Slices">
+            <CountCards counts={view.slices} />
+          </Section>
+          <Section title="Deployed">
+            <Contents factory={factory} />
+          </Section>
+        </Page>
+      )}
+    </Loaded>
+  );
+}
+
+function Heading({ view }: { view: FactoryView }): ReactNode {
+  const router = useRouter();
+  const [deleting, { open, close }] = useDisclosure();
+  return (
+    <Group justify="space-between">
+      <div>
+        <Title>{view.name}</Title>
+        <Text c="dimmed" mt={4}>
+          Data factory · created {formatMinute(view.createdAt)} UTC
+        </Text>
+      </div>
+      <Button variant="default" leftSection={<Trash2 size={14} />} onClick={open}>
+        Delete factory
+      </Button>
+      {deleting && (
+        <DeleteFactoryDialog factory={view.name} onDeleted={() => router.replace('/')} onClose={close} />
+      )}
+    </Group>
+  );
+}
+
+function Contents({ factory }: { factory: string }): ReactNode {
+  return (
+    <Loaded query={useEntities(factory)}>
+      {(entities) => (
+        <SimpleGrid cols={{ base: 1, sm: 3 }}>
+          {kinds.map(({ kind, heading, hint }) => {
+            const ofKind = entities.filter((entity) => entity.kind === kind);
+            return (
+              <Card key={kind}>
+                <Box px={10} pb={12} mah={320} style={{ overflow: 'auto' }}>
+                  <SideGroup title={heading} count={ofKind.length} whenEmpty={hint}>
+                    {ofKind.map((entity) => (
+                      <SideLink
+                        key={entity.name}
+                        href={entityHref(factory, entity)}
+                        icon={kindIcons[kind]}
+                        name={entity.name}
+                      >
+                        <EntityTag entity={entity} />
+                      </SideLink>
+                    ))}
+                  </SideGroup>
+                </Box>
+              </Card>
+            );
+          })}
+        </SimpleGrid>
+      )}
+    </Loaded>
+  );
+}

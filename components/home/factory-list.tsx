@@ -1,0 +1,98 @@
+import { ActionIcon, Button, Group, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { Factory, Plus, Trash2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useFactories } from '@/components/api/factories';
+import { DeleteFactoryDialog } from '@/components/factory/delete-factory-dialog';
+import { CountTags } from '@/components/slices/counts';
+import { DataTable } from '@/components/ui/data-table';
+import { Empty } from '@/components/ui/empty';
+import { formatMinute, plural } from '@/components/ui/format';
+import { Card, IconTile, Section } from '@/components/ui/layout';
+import { TextLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { factoryHref } from '@/components/ui/routes';
+import type { FactoryView } from '@/lib/services/views';
+import { NewFactoryDialog } from './new-factory-dialog';
+
+export function FactoryList(): ReactNode {
+  const [creating, { open, close }] = useDisclosure();
+  return (
+    <Section
+      title="Your factories"
+      actions={
+        <Button leftSection={<Plus size={15} />} onClick={open}>
+          New factory
+        </Button>
+      }
+    >
+      <Card>
+        <Loaded query={useFactories()}>
+          {(factories) =>
+            factories.length > 0 ? (
+              <FactoryTable factories={factories} />
+            ) : (
+              <Empty
+                icon={Factory}
+                title="No factories yet"
+                description="A factory holds linked services, datasets and pipelines. Create an empty one, or run a sample below."
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+      {creating && <NewFactoryDialog onClose={close} />}
+    </Section>
+  );
+}
+
+function FactoryTable({ factories }: { factories: FactoryView[] }): ReactNode {
+  const [deleting, setDeleting] = useState<string>();
+  return (
+    <>
+      <DataTable
+        label="Factories"
+        rows={factories}
+        rowKey={({ name }) => name}
+        columns={[
+          {
+            title: 'Name',
+            cell: ({ name, entities }) => (
+              <Group gap={12} wrap="nowrap">
+                <IconTile icon={Factory} />
+                <Text component="div">
+                  <TextLink href={factoryHref(name)}>{name}</TextLink>
+                  <Text size="xs" c="dimmed">
+                    {plural(entities.pipeline, 'pipeline')} · {plural(entities.dataset, 'dataset')}
+                  </Text>
+                </Text>
+              </Group>
+            ),
+          },
+          { title: 'Slices', cell: ({ slices }) => <CountTags counts={slices} /> },
+          {
+            title: 'Created (UTC)',
+            width: 170,
+            optional: true,
+            cell: ({ createdAt }) => formatMinute(createdAt),
+          },
+          {
+            title: 'Delete',
+            width: 76,
+            cell: ({ name }) => (
+              <ActionIcon
+                variant="subtle"
+                color="gray"
+                aria-label={`Delete ${name}`}
+                onClick={() => setDeleting(name)}
+              >
+                <Trash2 size={15} />
+              </ActionIcon>
+            ),
+          },
+        ]}
+      />
+      {deleting && <DeleteFactoryDialog factory={deleting} onClose={() => setDeleting(undefined)} />}
+    </>
+  );
+}

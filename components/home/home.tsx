@@ -1,0 +1,25 @@
+'use client';
+
+import { Text, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Page } from '@/components/ui/layout';
+import { Shell } from '@/components/ui/shell';
+import { FactoryList } from './factory-list';
+import { SampleGallery } from './sample-gallery';
+
+export function Home(): ReactNode {
+  return (
+    <Shell>
+      <Page>
+        <div>
+          <Title>Data factories</Title>
+          <Text c="dimmed" mt={4}>
+            Author, run and monitor Azure Data Factory pipelines on your own machine.
+          </Text>
+        </div>
+        <FactoryList />
+        <SampleGallery />
+      </Page>
+    </Shell>
+  );
+}

@@ -1,0 +1,58 @@
+import { Button, Paper, SimpleGrid, Stack, Text, Title } from '@mantine/core';
+import { Play } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { createSample, useSamples } from '@/components/api/factories';
+import { useAction } from '@/components/api/use-action';
+import { Section } from '@/components/ui/layout';
+import { Loaded } from '@/components/ui/loaded';
+import { factoryHref } from '@/components/ui/routes';
+import type { SampleView } from '@/lib/services/views';
+
+export function SampleGallery(): ReactNode {
+  return (
+    <Section
+      title="Samples"
+      description="Each makes a new factory, puts its data in the sandbox and runs it. No account is needed."
+    >
+      <Loaded query={useSamples()}>
+        {(samples) => (
+          <SimpleGrid cols={{ base: 1, sm: 3 }}>
+            {samples.map((sample) => (
+              <SampleCard key={sample.id} sample={sample} />
+            ))}
+          </SimpleGrid>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function SampleCard({ sample }: { sample: SampleView }): ReactNode {
+  const router = useRouter();
+  const create = useAction({
+    run: () => createSample(sample.id),
+    onDone: ({ name }) => router.push(factoryHref(name, 'diagram')),
+    failure: 'The sample could not be created',
+  });
+  return (
+    <Paper component="article" aria-label={sample.title} withBorder p="lg" radius={10}>
+      <Stack gap={8} h="100%" align="flex-start">
+        <Title order={3} fz={15}>
+          {sample.title}
+        </Title>
+        <Text c="dimmed" flex={1} mb={8}>
+          {sample.summary}
+        </Text>
+        <Button
+          variant="light"
+          leftSection={<Play size={14} />}
+          loading={create.isPending || create.isSuccess}
+          onClick={() => create.mutate()}
+        >
+          Create and run
+        </Button>
+      </Stack>
+    </Paper>
+  );
+}

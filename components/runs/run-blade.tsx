@@ -1,0 +1,115 @@
+import { Button, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { Activity, Ban, FileText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { cancelRun, useRun } from '@/components/api/runs';
+import { selectionHref, upTo, useSelection } from '@/components/slices/selection';
+import { Blade, BladeBody } from '@/components/ui/blades';
+import { Confirm } from '@/components/ui/confirm';
+import { formatBytes, formatCount, formatDuration, formatKey, formatTime } from '@/components/ui/format';
+import { Card, CommandBar, Facts, Section } from '@/components/ui/layout';
+import { RowLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { useFactoryName } from '@/components/ui/routes';
+import type { Json } from '@/lib/definitions/json';
+import type { RunDetail } from '@/lib/services/views';
+import { RunTag } from './statuses';
+
+export function RunBlade({ id }: { id: string }): ReactNode {
+  const query = useRun(useFactoryName(), id);
+  const closeHref = selectionHref(upTo('slice', useSelection()));
+  return (
+    <Blade
+      kind="Activity run"
+      icon={Activity}
+      title={query.data?.activity ?? 'Activity run'}
+      detail={query.data?.type}
+      closeHref={closeHref}
+    >
+      <Loaded query={query}>
+        {(run) => (
+          <>
+            {run.status === 'Running' && <CancelCommand id={id} />}
+            <RunContent run={run} />
+          </>
+        )}
+      </Loaded>
+    </Blade>
+  );
+}
+
+function CancelCommand({ id }: { id: string }): ReactNode {
+  const factory = useFactoryName();
+  const [confirming, { open, close }] = useDisclosure();
+  return (
+    <CommandBar>
+      <Button variant="default" leftSection={<Ban size={14} />} onClick={open}>
+        Cancel run
+      </Button>
+      {confirming && (
+        <Confirm
+          title="Cancel this run?"
+          submitLabel="Stop the run"
+          run={() => cancelRun(factory, id)}
+          onClose={close}
+        >
+          The activity is stopped. You can run its slice again afterwards.
+        </Confirm>
+      )}
+    </CommandBar>
+  );
+}
+
+function formatValue(value: Json): string {
+  if (typeof value === 'number' && Number.isInteger(value)) return formatCount(value);
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function RunContent({ run }: { run: RunDetail }): ReactNode {
+  const selection = useSelection();
+  const output = Object.entries(run.output ?? {});
+  return (
+    <BladeBody>
+      {run.error && <Notice tone="bad">{run.error}</Notice>}
+      <Facts
+        facts={[
+          ['Status', <RunTag run={run} />],
+          ['Attempt', run.retryAttempt + 1],
+          ['Started', `${formatTime(run.startedAt)} UTC`],
+          ['Duration', run.endedAt && formatDuration(run.startedAt, run.endedAt)],
+          ['Pipeline', `${run.pipeline}, revision ${run.revision}`],
+          ['Run ID', run.id],
+        ]}
+      />
+      {output.length > 0 && (
+        <Section title="Output" order={3}>
+          <Facts facts={output.map(([key, value]) => [formatKey(key), formatValue(value)])} />
+        </Section>
+      )}
+      <Section title="Log files" order={3}>
+        {run.logs.length === 0 ? (
+          <Text c="dimmed" fz={13}>
+            This run has written no logs.
+          </Text>
+        ) : (
+          <Card>
+            {run.logs.map(({ name, size }) => (
+              <RowLink
+                key={name}
+                href={selectionHref({ ...selection, log: name })}
+                current={name === selection.log}
+              >
+                <FileText size={15} />
+                {name}
+                <Text span size="xs" c="dimmed" ml="auto">
+                  {formatBytes(size)}
+                </Text>
+              </RowLink>
+            ))}
+          </Card>
+        )}
+      </Section>
+    </BladeBody>
+  );
+}

@@ -1,0 +1,120 @@
+'use client';
+
+import { Button, Text } from '@mantine/core';
+import { Box, Plus } from 'lucide-react';
+import { useSearchParams } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { useEntities } from '@/components/api/entities';
+import { addStore } from '@/components/api/sandbox';
+import { useAction } from '@/components/api/use-action';
+import { BindingNotice } from '@/components/editor/binding-notice';
+import { Empty } from '@/components/ui/empty';
+import { roleIcons } from '@/components/ui/icons';
+import { select } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { sameName, useFactoryName } from '@/components/ui/routes';
+import { Sidebar, SideGroup, SideLink, Workspace } from '@/components/ui/sidebar';
+import type { EntitySummary } from '@/lib/services/views';
+import { FileBrowser } from './file-browser';
+import { storeHref } from './paths';
+import { SqlConsole } from './sql-console';
+
+const groups = [
+  { role: 'files', title: 'File storage', add: 'Add file storage' },
+  { role: 'sql', title: 'Databases', add: 'Add a database' },
+] as const;
+
+export function Sandbox(): ReactNode {
+  const factory = useFactoryName();
+  const wanted = useSearchParams().get('store') ?? undefined;
+  return (
+    <Loaded query={useEntities(factory)}>
+      {(entities) => {
+        const services = groups.flatMap(({ role }) =>
+          entities.filter((entity) => entity.role === role && entity.canSandbox),
+        );
+        const current = wanted
+          ? services.find(({ name }) => sameName(name, wanted))
+          : services.find(({ sandboxed }) => sandboxed);
+        return (
+          <Workspace row>
+            <Stores factory={factory} services={services} current={current} />
+            <Workspace key={current?.name}>
+              <StoreView factory={factory} service={current} />
+            </Workspace>
+          </Workspace>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Stores({
+  factory,
+  services,
+  current,
+}: {
+  factory: string;
+  services: EntitySummary[];
+  current?: EntitySummary;
+}): ReactNode {
+  const add = useAction({
+    run: (role: 'files' | 'sql') => addStore(factory, role),
+    onDone: ({ name }) => select(storeHref({ factory, service: name })),
+    failure: 'The store was not added',
+  });
+  return (
+    <Sidebar label="Sandbox stores">
+      {groups.map(({ role, title, add: label }) => {
+        const ofRole = services.filter((service) => service.role === role);
+        return (
+          <SideGroup key={role} title={title} count={ofRole.length}>
+            {ofRole.map((service) => (
+              <SideLink
+                key={service.name}
+                href={storeHref({ factory, service: service.name })}
+                icon={roleIcons[role]}
+                name={service.name}
+                current={service === current}
+              >
+                {!service.sandboxed && (
+                  <Text span size="xs" c="dimmed">
+                    Not bound
+                  </Text>
+                )}
+              </SideLink>
+            ))}
+            {ofRole.length === 0 && (
+              <Button
+                variant="default"
+                mx={8}
+                leftSection={<Plus size={14} />}
+                loading={add.isPending && add.variables === role}
+                onClick={() => add.mutate(role)}
+              >
+                {label}
+              </Button>
+            )}
+          </SideGroup>
+        );
+      })}
+    </Sidebar>
+  );
+}
+
+function StoreView({ factory, service }: { factory: string; service?: EntitySummary }): ReactNode {
+  if (service?.sandboxed) {
+    const store = { factory, service: service.name };
+    return service.role === 'sql' ? <SqlConsole store={store} /> : <FileBrowser store={store} />;
+  }
+  return (
+    <>
+      {service && <BindingNotice factory={factory} service={service} />}
+      <Empty
+        icon={Box}
+        title={service ? `${service.name} is not bound to the sandbox` : 'Files and tables, with no account'}
+        description="The sandbox stands in for cloud storage with a folder, and for SQL databases with embedded PostgreSQL. Add or choose a store on the left; a linked service bound to the sandbox reads and writes it."
+      />
+    </>
+  );
+}

@@ -1,0 +1,116 @@
+import { Button, Group, NativeSelect, Stack } from '@mantine/core';
+import { Code, Play, SearchX } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useGraph } from '@/components/api/entities';
+import { entityHref } from '@/components/editor/kinds';
+import { Blade } from '@/components/ui/blades';
+import { Empty } from '@/components/ui/empty';
+import { formatCount } from '@/components/ui/format';
+import { kindIcons } from '@/components/ui/icons';
+import { CommandBar } from '@/components/ui/layout';
+import { LinkButton, select } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { sameName, useFactoryName } from '@/components/ui/routes';
+import type { DatasetNode } from '@/lib/services/views';
+import { CountBar, CountLine } from './counts';
+import { lineageOf, type Lineage } from './lineage';
+import { RunDialog, type RunTarget } from './run-dialog';
+import { selectionHref, useSelection } from './selection';
+import { SliceList } from './slice-list';
+import { sliceStates, stateLooks } from './states';
+
+export function DatasetBlade({ name }: { name: string }): ReactNode {
+  const query = useGraph(useFactoryName());
+  const dataset = query.data?.datasets.find((candidate) => sameName(candidate.name, name));
+  return (
+    <Blade
+      kind="Dataset"
+      icon={kindIcons.dataset}
+      title={dataset?.name ?? name}
+      detail={dataset && `${dataset.schedule} · ${dataset.linkedService}`}
+      closeHref={selectionHref({})}
+    >
+      <Loaded query={query}>
+        {(graph) =>
+          dataset ? (
+            <DatasetSlices dataset={dataset} lineage={lineageOf(graph, name)} />
+          ) : (
+            <Empty icon={SearchX} title="This factory has no such dataset" />
+          )
+        }
+      </Loaded>
+    </Blade>
+  );
+}
+
+function DatasetSlices({ dataset, lineage }: { dataset: DatasetNode; lineage: Lineage }): ReactNode {
+  const factory = useFactoryName();
+  const [target, setTarget] = useState<RunTarget>();
+  const { period, producer } = lineage;
+  return (
+    <>
+      <CommandBar>
+        <Button
+          variant="default"
+          leftSection={<Play size={14} />}
+          disabled={!period}
+          onClick={() => setTarget(period && { ...period, range: true })}
+        >
+          {dataset.external ? 'Check a range' : 'Run a range'}
+        </Button>
+        <LinkButton
+          href={entityHref(factory, { kind: 'dataset', name: dataset.name })}
+          leftSection={<Code size={14} />}
+        >
+          Definition
+        </LinkButton>
+      </CommandBar>
+      {producer?.paused && (
+        <Notice
+          banner
+          tone="wait"
+          actions={<LinkButton href={selectionHref({ pipeline: producer.name })}>Open pipeline</LinkButton>}
+        >
+          {producer.name} is paused.
+        </Notice>
+      )}
+      <Stack gap={8} px="md" py={12} style={{ borderBottom: '1px solid var(--line)' }}>
+        <CountLine counts={dataset.slices} />
+        <CountBar counts={dataset.slices} />
+        <Filters dataset={dataset} />
+      </Stack>
+      <SliceList dataset={dataset} onRun={setTarget} />
+      {target && <RunDialog dataset={dataset.name} target={target} onClose={() => setTarget(undefined)} />}
+    </>
+  );
+}
+
+function Filters({ dataset }: { dataset: DatasetNode }): ReactNode {
+  const selection = useSelection();
+  const states = sliceStates.map((state) => ({
+    value: state,
+    label: `${stateLooks[state].label} (${formatCount(dataset.slices[state])})`,
+  }));
+  return (
+    <Group gap={8} mt={4} grow>
+      <NativeSelect
+        size="xs"
+        aria-label="State"
+        data={[{ value: '', label: 'All states' }, ...states]}
+        value={selection.state ?? ''}
+        onChange={({ target }) => select(selectionHref({ ...selection, state: target.value }), 'replace')}
+      />
+      <NativeSelect
+        size="xs"
+        aria-label="Order"
+        data={[
+          { value: '', label: 'Newest first' },
+          { value: 'oldest', label: 'Oldest first' },
+        ]}
+        value={selection.order ?? ''}
+        onChange={({ target }) => select(selectionHref({ ...selection, order: target.value }), 'replace')}
+      />
+    </Group>
+  );
+}

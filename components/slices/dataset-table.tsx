@@ -1,0 +1,80 @@
+import { Group, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useGraph } from '@/components/api/entities';
+import { DataTable } from '@/components/ui/data-table';
+import { Empty } from '@/components/ui/empty';
+import { kindIcons } from '@/components/ui/icons';
+import { Card, Section } from '@/components/ui/layout';
+import { LinkButton, TextLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { factoryHref, sameName, useFactoryName } from '@/components/ui/routes';
+import type { DatasetNode } from '@/lib/services/views';
+import { CountBar, CountTags } from './counts';
+import { selectionHref, useSelection } from './selection';
+
+function failuresFirst(a: DatasetNode, b: DatasetNode): number {
+  return Math.sign(b.slices.Failed) - Math.sign(a.slices.Failed) || a.name.localeCompare(b.name);
+}
+
+export function DatasetTable(): ReactNode {
+  const factory = useFactoryName();
+  const selection = useSelection();
+  return (
+    <Section title="Datasets">
+      <Card>
+        <Loaded query={useGraph(factory)}>
+          {({ datasets }) =>
+            datasets.length === 0 ? (
+              <Empty icon={kindIcons.dataset} title="No datasets yet">
+                <LinkButton href={factoryHref(factory, 'author')}>Author and deploy</LinkButton>
+              </Empty>
+            ) : (
+              <DataTable
+                label="Datasets"
+                rows={datasets.toSorted(failuresFirst)}
+                rowKey={({ name }) => name}
+                isSelected={({ name }) => sameName(name, selection.dataset)}
+                columns={[
+                  {
+                    title: 'Name',
+                    cell: ({ name, external }) => (
+                      <>
+                        <TextLink href={selectionHref({ dataset: name })}>{name}</TextLink>
+                        {external && (
+                          <Text span inherit c="dimmed">
+                            {' '}
+                            · external
+                          </Text>
+                        )}
+                      </>
+                    ),
+                  },
+                  { title: 'Schedule', width: 170, optional: true, cell: ({ schedule }) => schedule },
+                  {
+                    title: 'Progress',
+                    width: 200,
+                    optional: true,
+                    cell: ({ slices }) => <CountBar counts={slices} />,
+                  },
+                  {
+                    title: 'Slices',
+                    cell: ({ name, slices }) => (
+                      <Group gap="4px 12px">
+                        <CountTags counts={slices} />
+                        {slices.Failed > 0 && (
+                          <TextLink href={selectionHref({ dataset: name, state: 'Failed' })}>
+                            Show failed
+                          </TextLink>
+                        )}
+                      </Group>
+                    ),
+                  },
+                ]}
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+    </Section>
+  );
+}

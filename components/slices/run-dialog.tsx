@@ -1,0 +1,136 @@
+import { Checkbox, Group, Stack, Text, TextInput } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
+import { useState, type ReactNode } from 'react';
+import { useGraph } from '@/components/api/entities';
+import { rerun, useRerunPreview } from '@/components/api/slices';
+import { useAction } from '@/components/api/use-action';
+import { Dialog } from '@/components/ui/dialog';
+import { formatWindow, plural } from '@/components/ui/format';
+import { Facts, Section } from '@/components/ui/layout';
+import { Loading } from '@/components/ui/loaded';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { useFactoryName } from '@/components/ui/routes';
+import type { RerunRequest, RerunResult } from '@/lib/services/views';
+import { lineageOf } from './lineage';
+
+export interface RunTarget {
+  start: string;
+  end: string;
+  /** The user may change the start and end. */
+  range?: boolean;
+}
+
+export function runLabel(external: boolean): string {
+  return external ? 'Check again' : 'Run';
+}
+
+function total({ datasets }: RerunResult): number {
+  return datasets.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** Previews what running slices again would touch, and then runs them. */
+export function RunDialog({
+  dataset,
+  target,
+  onClose,
+}: {
+  dataset: string;
+  target: RunTarget;
+  onClose(): void;
+}): ReactNode {
+  const factory = useFactoryName();
+  const graph = useGraph(factory).data;
+  const { external = false, hasUpstream, hasDownstream } = graph ? lineageOf(graph, dataset) : {};
+  const [request, setRequest] = useState<RerunRequest>({ start: target.start, end: target.end });
+  const preview = useRerunPreview(factory, dataset, request);
+  const action = useAction({
+    run: () => rerun(factory, dataset, request),
+    onDone: (result) => {
+      notifications.show({ color: 'green', message: `Queued ${plural(total(result), 'slice')}.` });
+      onClose();
+    },
+  });
+
+  const option = (
+    key: 'failedOnly' | 'upstream' | 'downstream',
+    label: string,
+    description?: string,
+  ): ReactNode => (
+    <Checkbox
+      label={label}
+      description={description}
+      checked={request[key] ?? false}
+      onChange={({ target: { checked } }) => setRequest({ ...request, [key]: checked })}
+    />
+  );
+  const time = (key: 'start' | 'end', label: string): ReactNode => (
+    <TextInput
+      type="datetime-local"
+      required
+      withAsterisk={false}
+      label={label}
+      defaultValue={target[key].slice(0, 'yyyy-MM-ddTHH:mm'.length)}
+      onChange={({ target: { value } }) => value && setRequest({ ...request, [key]: `${value}:00Z` })}
+    />
+  );
+
+  return (
+    <Dialog
+      title={`${external ? 'Check' : 'Run'} ${target.range ? 'slices' : 'a slice'} of ${dataset} again`}
+      size={560}
+      submitLabel={runLabel(external)}
+      disabled={!preview.data || total(preview.data) === 0}
+      action={action}
+      onSubmit={() => action.mutate()}
+      onClose={onClose}
+    >
+      {target.range && (
+        <Group grow>
+          {time('start', 'From (UTC)')}
+          {time('end', 'Until (UTC)')}
+        </Group>
+      )}
+      {(target.range || hasUpstream || hasDownstream) && (
+        <Stack gap="xs">
+          {target.range && option('failedOnly', 'Only failed slices')}
+          {hasUpstream &&
+            option('upstream', 'Also upstream', 'The slices that feed these, within the pipeline.')}
+          {hasDownstream &&
+            option('downstream', 'Also downstream', 'Every slice made from these, in any pipeline.')}
+        </Stack>
+      )}
+      {preview.isPending && <Loading />}
+      <ErrorNotice error={preview.error} />
+      {preview.data && <Preview result={preview.data} />}
+    </Dialog>
+  );
+}
+
+function Preview({ result }: { result: RerunResult }): ReactNode {
+  const touched = result.datasets.filter(({ count }) => count > 0);
+  if (touched.length === 0)
+    return <Notice tone="idle">No slice matches. Slices in progress are left alone.</Notice>;
+  return (
+    <Section title="What this touches" order={3}>
+      <Facts
+        facts={touched.map(({ dataset, count, ranges }) => [
+          dataset,
+          <Text inherit>
+            <b>{plural(count, 'slice')}</b>,{' '}
+            {ranges.length > 2
+              ? `in ${plural(ranges.length, 'range')}`
+              : `${ranges.map(({ start, end }) => formatWindow(start, end)).join(' and ')} UTC`}
+          </Text>,
+        ])}
+      />
+      {touched.map(
+        ({ dataset, warning }) =>
+          warning && (
+            <Notice key={dataset} tone="wait" title={touched.length > 1 ? dataset : undefined}>
+              {warning}
+            </Notice>
+          ),
+      )}
+    </Section>
+  );
+}

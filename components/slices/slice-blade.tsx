@@ -1,0 +1,136 @@
+import { Box, Button, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { CalendarClock, Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useGraph } from '@/components/api/entities';
+import { useSlice } from '@/components/api/slices';
+import { RunTag } from '@/components/runs/statuses';
+import { Blade, BladeBody } from '@/components/ui/blades';
+import { formatDuration, formatMinute, formatTime, formatWindow } from '@/components/ui/format';
+import { Card, CommandBar, Facts, Section } from '@/components/ui/layout';
+import { RowLink, TextLink } from '@/components/ui/links';
+import { Loaded } from '@/components/ui/loaded';
+import { Notice } from '@/components/ui/notice';
+import { useFactoryName } from '@/components/ui/routes';
+import type { RunView, SliceDetail, SliceView } from '@/lib/services/views';
+import { lineageOf } from './lineage';
+import { RunDialog, runLabel } from './run-dialog';
+import { selectionHref, upTo, useSelection } from './selection';
+import { SliceTag, stateLooks, substateLabels } from './states';
+
+export function SliceBlade({ dataset, start }: { dataset: string; start: string }): ReactNode {
+  const query = useSlice(useFactoryName(), dataset, start);
+  const closeHref = selectionHref(upTo('dataset', useSelection()));
+  const title = query.data ? formatWindow(query.data.slice.start, query.data.slice.end) : formatMinute(start);
+  return (
+    <Blade kind="Slice" icon={CalendarClock} title={title} detail={dataset} closeHref={closeHref}>
+      <Loaded query={query}>{(detail) => <SliceContent {...detail} />}</Loaded>
+    </Blade>
+  );
+}
+
+function SliceContent({ slice, causes, location, producer, runs }: SliceDetail): ReactNode {
+  const graph = useGraph(useFactoryName()).data;
+  const external = graph !== undefined && lineageOf(graph, slice.dataset).external;
+  const [running, { open, close }] = useDisclosure();
+  return (
+    <>
+      <CommandBar>
+        <Button leftSection={<Play size={14} />} disabled={slice.state === 'InProgress'} onClick={open}>
+          {runLabel(external)}
+        </Button>
+      </CommandBar>
+      <BladeBody>
+        {slice.reason && (
+          <Notice
+            tone={stateLooks[slice.state].tone}
+            title={slice.substate && substateLabels[slice.substate]}
+          >
+            {slice.reason}
+          </Notice>
+        )}
+        <Facts
+          facts={[
+            ['State', <SliceTag slice={slice} />],
+            ['Start', `${formatTime(slice.start)} UTC`],
+            ['End', `${formatTime(slice.end)} UTC`],
+            ['Location', location],
+            [
+              'Pipeline',
+              producer && (
+                <TextLink href={selectionHref({ pipeline: producer.pipeline })}>{producer.pipeline}</TextLink>
+              ),
+            ],
+            ['Activity', producer?.activity],
+            ['Long retries', slice.longRetryCount || undefined],
+          ]}
+        />
+        {causes.length > 0 && <Causes causes={causes} />}
+        <Section title="Activity runs" order={3}>
+          {runs.length > 0 ? (
+            <Runs runs={runs} />
+          ) : (
+            <Text c="dimmed" fz={13}>
+              {external
+                ? 'None: this data comes from outside the factory, which only checks that it is there.'
+                : 'None yet.'}
+            </Text>
+          )}
+        </Section>
+      </BladeBody>
+      {running && <RunDialog dataset={slice.dataset} target={slice} onClose={close} />}
+    </>
+  );
+}
+
+function Causes({ causes }: { causes: SliceView[] }): ReactNode {
+  return (
+    <Section title="Waiting for" order={3}>
+      <Card>
+        {causes.map((cause, index) => (
+          <RowLink
+            key={`${cause.dataset} ${cause.start}`}
+            href={selectionHref({ dataset: cause.dataset, slice: cause.start })}
+          >
+            <Box flex={1} miw={0} style={{ overflowWrap: 'anywhere' }}>
+              <Text inherit fw={550}>
+                {cause.dataset}
+              </Text>
+              {formatWindow(cause.start, cause.end)}
+              {index === causes.length - 1 && (
+                <Text size="xs" c="dimmed">
+                  {cause.reason}
+                </Text>
+              )}
+            </Box>
+            <SliceTag slice={cause} />
+          </RowLink>
+        ))}
+      </Card>
+    </Section>
+  );
+}
+
+function Runs({ runs }: { runs: RunView[] }): ReactNode {
+  const selection = useSelection();
+  return (
+    <Card>
+      {runs.map((run) => (
+        <RowLink
+          key={run.id}
+          href={selectionHref({ ...upTo('slice', selection), run: run.id })}
+          current={run.id === selection.run}
+        >
+          <Box flex={1}>
+            {formatTime(run.startedAt)}
+            <Text size="xs" c="dimmed">
+              Attempt {run.retryAttempt + 1}
+              {run.endedAt && ` · ${formatDuration(run.startedAt, run.endedAt)}`}
+            </Text>
+          </Box>
+          <RunTag run={run} />
+        </RowLink>
+      ))}
+    </Card>
+  );
+}

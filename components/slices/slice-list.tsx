@@ -1,0 +1,83 @@
+import { Box, Menu, Text } from '@mantine/core';
+import { CalendarClock, Play } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useSlices } from '@/components/api/slices';
+import { BladeBody } from '@/components/ui/blades';
+import { Empty } from '@/components/ui/empty';
+import { formatWindow } from '@/components/ui/format';
+import { RowLink } from '@/components/ui/links';
+import { Loaded, LoadMore } from '@/components/ui/loaded';
+import { useFactoryName } from '@/components/ui/routes';
+import type { DatasetNode, SliceView } from '@/lib/services/views';
+import { runLabel } from './run-dialog';
+import { selectionHref, upTo, useSelection } from './selection';
+import { SliceTag, substateLabels } from './states';
+
+interface Props {
+  dataset: DatasetNode;
+  onRun(slice: SliceView): void;
+}
+
+export function SliceList({ dataset, onRun }: Props): ReactNode {
+  const selection = useSelection();
+  const { state, order } = selection;
+  const query = useSlices(useFactoryName(), dataset.name, {
+    state,
+    order: order === 'oldest' ? order : 'newest',
+  });
+  // One menu serves every row.
+  const [pointed, setPointed] = useState<SliceView>();
+
+  return (
+    <Loaded query={query}>
+      {(slices) =>
+        slices.length === 0 ? (
+          <Empty
+            icon={CalendarClock}
+            title={state ? 'No slice is in this state' : 'No slices yet'}
+            description={
+              state
+                ? undefined
+                : 'A dataset has slices once a pipeline with a start and an end reads or writes it.'
+            }
+          />
+        ) : (
+          <BladeBody flush>
+            <Menu width={210}>
+              <Menu.ContextMenu>
+                <div>
+                  {slices.map((slice) => (
+                    <RowLink
+                      key={slice.start}
+                      href={selectionHref({ ...upTo('dataset', selection), slice: slice.start })}
+                      current={Date.parse(slice.start) === Date.parse(selection.slice ?? '')}
+                      onContextMenu={() => setPointed(slice)}
+                      onTouchStart={() => setPointed(slice)}
+                    >
+                      <Box flex={1} miw={0}>
+                        {formatWindow(slice.start, slice.end)}
+                        <Text size="xs" c="dimmed" truncate title={slice.reason}>
+                          {slice.reason ?? (slice.substate && substateLabels[slice.substate])}
+                        </Text>
+                      </Box>
+                      <SliceTag slice={slice} />
+                    </RowLink>
+                  ))}
+                </div>
+              </Menu.ContextMenu>
+              {pointed && (
+                <Menu.Dropdown aria-label="Slice">
+                  <Menu.Label>{formatWindow(pointed.start, pointed.end)}</Menu.Label>
+                  <Menu.Item leftSection={<Play size={14} />} onClick={() => onRun(pointed)}>
+                    {runLabel(dataset.external)}
+                  </Menu.Item>
+                </Menu.Dropdown>
+              )}
+            </Menu>
+            <LoadMore query={query} />
+          </BladeBody>
+        )
+      }
+    </Loaded>
+  );
+}

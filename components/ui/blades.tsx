@@ -1,0 +1,99 @@
+import { ActionIcon } from '@mantine/core';
+import { useViewportSize } from '@mantine/hooks';
+import { ChevronsRight, X, type LucideIcon } from 'lucide-react';
+import { Fragment, useEffect, useRef, type ReactNode } from 'react';
+import classes from './blades.module.css';
+import { firstPaneThatFits, railWidth } from './fit-panes';
+import { PaneHeader } from './layout';
+import { AppLink } from './links';
+
+export interface Pane {
+  key: string;
+  title: string;
+  /** The least it needs. */
+  width: number;
+  /** The URL at which it is the last pane. */
+  href: string;
+  /** Takes the spare width in preference to the first pane. */
+  grows?: boolean;
+  content: ReactNode;
+}
+
+/** Panes side by side. Earlier ones that no longer fit fold into rails that lead back to them. */
+export function PaneStack({ panes }: { panes: Pane[] }): ReactNode {
+  const available = useViewportSize().width || window.innerWidth;
+  const first = firstPaneThatFits(
+    panes.map(({ width }) => width),
+    available,
+  );
+  const growing = panes.find(({ grows }) => grows) ?? panes[first];
+  return panes.map((pane, index) => (
+    <Fragment key={pane.key}>
+      {index < first && (
+        <AppLink
+          href={pane.href}
+          className={classes.rail}
+          style={{ width: railWidth }}
+          aria-label={`Back to ${pane.title}`}
+        >
+          <ChevronsRight size={15} />
+          <span>{pane.title}</span>
+        </AppLink>
+      )}
+      <div
+        className={classes.pane}
+        hidden={index < first}
+        style={{ flex: `${pane === growing ? 1 : 0} 1 ${pane.width}px` }}
+      >
+        {pane.content}
+      </div>
+    </Fragment>
+  ));
+}
+
+interface BladeProps {
+  /** What sort of thing it shows, such as "Slice". */
+  kind: string;
+  icon: LucideIcon;
+  title: string;
+  detail?: string;
+  closeHref: string;
+  children: ReactNode;
+}
+
+export function Blade({ kind, icon, title, detail, closeHref, children }: BladeProps): ReactNode {
+  // Keyboard users go on from the blade they opened, and return to where they were when it closes.
+  const element = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const opener = document.activeElement;
+    element.current?.focus();
+    return () => {
+      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
+    };
+  }, []);
+
+  return (
+    <section ref={element} tabIndex={-1} aria-label={kind} className={classes.blade}>
+      <PaneHeader icon={icon} title={title} subtitle={detail ? `${kind} · ${detail}` : kind}>
+        <ActionIcon
+          component={AppLink}
+          href={closeHref}
+          variant="subtle"
+          color="gray"
+          aria-label={`Close ${kind.toLowerCase()}`}
+        >
+          <X size={16} />
+        </ActionIcon>
+      </PaneHeader>
+      {children}
+    </section>
+  );
+}
+
+export function BladeBody({ flush, children }: { flush?: boolean; children: ReactNode }): ReactNode {
+  return (
+    <div className={classes.body} data-flush={flush}>
+      {children}
+    </div>
+  );
+}

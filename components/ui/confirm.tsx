@@ -1,0 +1,22 @@
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useAction } from '@/components/api/use-action';
+import { Dialog } from './dialog';
+
+interface Props {
+  title: string;
+  submitLabel: string;
+  run(): Promise<void> | void;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Asks before something that cannot be undone, and shows why if it is refused. */
+export function Confirm({ run, children, ...props }: Props): ReactNode {
+  const action = useAction({ run: async () => run(), onDone: props.onClose });
+  return (
+    <Dialog {...props} danger action={action} onSubmit={() => action.mutate()}>
+      <Text>{children}</Text>
+    </Dialog>
+  );
+}

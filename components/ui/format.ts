@@ -1,0 +1,51 @@
+// Every time in the portal is UTC, whatever the browser's zone.
+
+function parts(time: string): { date: string; minutes: string; seconds: string } {
+  const [date = '', clock = ''] = new Date(time).toISOString().split('T');
+  return { date, minutes: clock.slice(0, 5), seconds: clock.slice(0, 8) };
+}
+
+export function formatTime(time: string): string {
+  const { date, seconds } = parts(time);
+  return `${date} ${seconds}`;
+}
+
+export function formatMinute(time: string): string {
+  const { date, minutes } = parts(time);
+  return `${date} ${minutes}`;
+}
+
+/** Gives the end's date only where the window is a day or longer. */
+export function formatWindow(start: string, end: string): string {
+  const short = Date.parse(end) - Date.parse(start) < 24 * 3600_000;
+  return `${formatMinute(start)} – ${short ? parts(end).minutes : formatMinute(end)}`;
+}
+
+export function formatDuration(start: string, end: string): string {
+  const ms = Date.parse(end) - Date.parse(start);
+  if (ms < 1000) return `${ms} ms`;
+  if (ms < 60_000) return `${(Math.floor(ms / 100) / 10).toFixed(1)} s`;
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 60) return `${minutes} min ${Math.floor(ms / 1000) % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
+  const step = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${Number((bytes / 1024 ** step).toFixed(1))} ${units[step]}`;
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `rowsCopied` becomes "Rows copied". */
+export function formatKey(key: string): string {
+  const words = key.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

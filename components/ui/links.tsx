@@ -1,0 +1,48 @@
+import { Anchor, Button, type ButtonProps } from '@mantine/core';
+import { ChevronRight } from 'lucide-react';
+import Link from 'next/link';
+import type { ComponentProps, ReactNode } from 'react';
+import classes from './ui.module.css';
+
+type LinkProps = Omit<ComponentProps<'a'>, 'href'> & { href: string };
+
+/**
+ * Changes what this page has selected, unless the user has since left the page.
+ * Next follows the history, and does not ask the server.
+ */
+export function select(href: string, mode: 'push' | 'replace' = 'push'): void {
+  const { pathname, search } = new URL(href, window.location.href);
+  if (pathname !== window.location.pathname || search === window.location.search) return;
+  window.history[`${mode}State`](null, '', pathname + search);
+}
+
+export function AppLink({ href, ...props }: LinkProps): ReactNode {
+  const onNavigate = (event: { preventDefault(): void }): void => {
+    if (new URL(href, window.location.href).pathname !== window.location.pathname) return;
+    event.preventDefault();
+    select(href);
+  };
+  return <Link href={href} prefetch={false} onNavigate={onNavigate} {...props} />;
+}
+
+export function TextLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  return (
+    <Anchor component={AppLink} href={href} inherit fw={500}>
+      {children}
+    </Anchor>
+  );
+}
+
+export function LinkButton(props: ButtonProps & { href: string }): ReactNode {
+  return <Button component={AppLink} variant="default" {...props} />;
+}
+
+/** A row of a list, which opens the next blade. */
+export function RowLink({ current, children, ...props }: LinkProps & { current?: boolean }): ReactNode {
+  return (
+    <AppLink {...props} aria-current={current} className={classes.row}>
+      {children}
+      <ChevronRight size={14} opacity={0.55} />
+    </AppLink>
+  );
+}

@@ -1,0 +1,82 @@
+'use client';
+
+import {
+  ActionIcon,
+  Button,
+  Text,
+  Tooltip,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from '@mantine/core';
+import { LoaderCircle, LogOut, Moon, Radio, Sun, Unplug } from 'lucide-react';
+import Image from 'next/image';
+import type { ReactNode } from 'react';
+import { useLiveUpdates, type Connection } from '@/components/api/live';
+import { AppLink } from './links';
+import { Notice } from './notice';
+import classes from './shell.module.css';
+import { Tag, type Look } from './tag';
+
+const connectionLooks: Record<Connection, Look> = {
+  connecting: { tone: 'idle', icon: LoaderCircle, label: 'Connecting' },
+  live: { tone: 'good', icon: Radio, label: 'Live' },
+  disconnected: { tone: 'wait', icon: Unplug, label: 'Offline' },
+  signedOut: { tone: 'bad', icon: LogOut, label: 'Signed out' },
+};
+
+/** The frame of every page. */
+export function Shell({ navigation, children }: { navigation?: ReactNode; children: ReactNode }): ReactNode {
+  const connection = useLiveUpdates();
+  return (
+    <div className={classes.shell}>
+      <header className={classes.header}>
+        <AppLink href="/" className={classes.brand}>
+          <Image src="/icon.svg" alt="" width={24} height={24} unoptimized />
+          Slicework
+        </AppLink>
+        {navigation}
+        <Text size="xs" c="dimmed" ml="auto" flex="none">
+          Times in UTC
+        </Text>
+        <Tag {...connectionLooks[connection]} />
+        <SchemeToggle />
+      </header>
+      <ConnectionNotice connection={connection} />
+      <main className={classes.main}>{children}</main>
+    </div>
+  );
+}
+
+function ConnectionNotice({ connection }: { connection: Connection }): ReactNode {
+  if (connection === 'disconnected') {
+    return (
+      <Notice banner tone="wait">
+        The server is not answering, so what you see may be out of date. This page reconnects by itself.
+      </Notice>
+    );
+  }
+  if (connection !== 'signedOut') return null;
+  return (
+    <Notice banner tone="bad" actions={<Button onClick={() => window.location.reload()}>Sign in</Button>}>
+      You are signed out. Your drafts stay in this browser.
+    </Notice>
+  );
+}
+
+function SchemeToggle(): ReactNode {
+  const { setColorScheme } = useMantineColorScheme();
+  const scheme = useComputedColorScheme();
+  const label = 'Switch between light and dark';
+  return (
+    <Tooltip label={label}>
+      <ActionIcon
+        variant="default"
+        aria-label={label}
+        onClick={() => setColorScheme(scheme === 'dark' ? 'light' : 'dark')}
+      >
+        <Moon size={15} className="mantine-dark-hidden" />
+        <Sun size={15} className="mantine-light-hidden" />
+      </ActionIcon>
+    </Tooltip>
+  );
+}

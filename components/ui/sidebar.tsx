@@ -1,0 +1,66 @@
+import { Text } from '@mantine/core';
+import type { LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { AppLink } from './links';
+import classes from './ui.module.css';
+
+export function Sidebar({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <nav aria-label={label} className={classes.sidebar}>
+      {children}
+    </nav>
+  );
+}
+
+interface SideGroupProps {
+  title: string;
+  count: number;
+  whenEmpty?: string;
+  children: ReactNode;
+}
+
+export function SideGroup(props: SideGroupProps): ReactNode {
+  return (
+    <div role="group" aria-label={props.title}>
+      <div className={classes.sideHeading}>
+        {props.title}
+        <span>{props.count}</span>
+      </div>
+      {props.count === 0 && props.whenEmpty && (
+        <Text size="xs" c="dimmed" px={8} py={4}>
+          {props.whenEmpty}
+        </Text>
+      )}
+      {props.children}
+    </div>
+  );
+}
+
+interface SideLinkProps {
+  href: string;
+  icon: LucideIcon;
+  name: string;
+  current?: boolean;
+  children?: ReactNode;
+}
+
+export function SideLink({ href, icon: Icon, name, current, children }: SideLinkProps): ReactNode {
+  return (
+    <AppLink href={href} aria-current={current} className={classes.sideLink} title={name}>
+      <Icon size={15} />
+      <Text span inherit truncate flex={1}>
+        {name}
+      </Text>
+      {children}
+    </AppLink>
+  );
+}
+
+/** Fills the space it is given, with its children stacked or in a row. */
+export function Workspace({ row, children }: { row?: boolean; children: ReactNode }): ReactNode {
+  return (
+    <div className={classes.workspace} data-row={row}>
+      {children}
+    </div>
+  );
+}
