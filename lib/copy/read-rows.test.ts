@@ -56,6 +56,7 @@ describe('a file as people save it', () => {
     ['key,label\n1,a', {}, /line 1, column id: "key" is not a number.*"firstRowAsHeader": true/],
     ['Report,\n\nid,name\n1,a', header, /line 3 holds the column names.*"skipLineCount": 2 in/],
     ['Report\n1,a\n2,b', {}, /line 1 has 1 column.*"skipLineCount": 1/],
+    ['sep=,\n1,a', {}, /Excel's note.*"skipLineCount": 1/],
     ['1;a\n2;b', {}, /"columnDelimiter": ";"/],
     ['id\tname\n1\ta', header, /"columnDelimiter": "\\t"/],
     ['1,a\n2,"b, c"', {}, /line 2 has 3 columns.*"quoteChar"/],
@@ -88,6 +89,9 @@ describe('with no structure', () => {
   it('warns where a reading is lawful but doubtful', async () => {
     expect((await read('1;a\n2;b', {})).warnings).toEqual([
       expect.stringContaining('"columnDelimiter": ";"'),
+    ]);
+    expect((await read('Report,\n1,a\n2,b', {})).warnings).toEqual([
+      expect.stringContaining('skipLineCount'),
     ]);
     expect((await read('1,"a"', {})).warnings).toEqual([expect.stringContaining('quoteChar')]);
     expect(await read('"1","a"', { quoteChar: '' })).toMatchObject({ rows: [['"1"', '"a"']], warnings: [] });

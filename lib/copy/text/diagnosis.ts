@@ -53,6 +53,12 @@ export function adviseOnTitle({ rows, lines }: FileTop): string | undefined {
     : undefined;
 }
 
+/** Whether the first row has only its first value, above rows that are all fuller: a spreadsheet's title, perhaps. */
+export function mayHaveTitle({ rows: [first = [], ...rest] }: FileTop): boolean {
+  const isLone = (row: Row): boolean => !row.slice(1).some(Boolean);
+  return rest.length > 1 && isLone(first) && !rest.slice(-2).some(isLone);
+}
+
 /** Refuses a file whose top shows that it would be misread although its columns may add up. */
 export function checkTop(top: FileTop): void {
   const { file, dialect, lines } = top;
@@ -61,6 +67,12 @@ export function checkTop(top: FileTop): void {
   if (first.some((value) => value?.includes('\0'))) {
     throw new UserError(
       `${place} holds NUL characters. If the file is UTF-16, set "encodingName": "utf-16" in the format.`,
+    );
+  }
+  const separator = /^sep=(.)$/i.exec(first.join(dialect.columnDelimiter))?.[1];
+  if (separator) {
+    throw new UserError(
+      `${place} is Excel's note of the delimiter. Set "skipLineCount": ${lines[0]} and "columnDelimiter": ${JSON.stringify(separator)} in the format.`,
     );
   }
   const closesLater =

@@ -3,7 +3,14 @@ import { UserError } from '@/lib/errors';
 import { columnFinder, nameKey, pairColumns, requireColumns } from '../pair-columns';
 import type { Tally } from '../rows';
 import { listColumns } from '../wording';
-import { adviseOnDelimiter, adviseOnTitle, checkForHeader, checkTop, type FileTop } from './diagnosis';
+import {
+  adviseOnDelimiter,
+  adviseOnTitle,
+  checkForHeader,
+  checkTop,
+  mayHaveTitle,
+  type FileTop,
+} from './diagnosis';
 
 /** Where a file keeps the columns that are wanted from it. */
 export interface Layout {
@@ -30,6 +37,12 @@ export function findLayout(top: FileTop, known: KnownColumns | undefined, tally:
   const layout = top.dialect.firstRowAsHeader ? fromHeader(top, known, tally) : fromPosition(top, known);
   const advice = layout.width === 1 && adviseOnDelimiter(top);
   if (advice) tally.warn('delimiter', `${top.file} was read as one column. ${advice}`);
+  if (layout.width > 1 && !top.dialect.firstRowAsHeader && mayHaveTitle(top)) {
+    tally.warn(
+      'title',
+      `${top.file}, line ${top.lines[0]} has just one value, and was copied as a row. If it is a title, set skipLineCount in the format.`,
+    );
+  }
   return layout;
 }
 

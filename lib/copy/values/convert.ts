@@ -10,6 +10,10 @@ import { decimalParser, floatParser, integerParser } from './numbers';
 export type Spelling = Pick<StructureColumn, 'format' | 'culture'>;
 
 const NUMERIC: readonly ColumnType[] = ['Int16', 'Int32', 'Int64', 'Single', 'Double', 'Decimal'];
+const BOOLEANS = new Map([
+  ...['true', 't', 'yes', 'y', '1'].map((text) => [text, 'True'] as const),
+  ...['false', 'f', 'no', 'n', '0'].map((text) => [text, 'False'] as const),
+]);
 
 /** Turns values of one column into another type, exactly or not at all. Undefined if they need no change. */
 export function converter(from: Column, to: ColumnType, spelling: Spelling = {}): Convert | undefined {
@@ -73,9 +77,9 @@ function parseTimespan(text: string): string {
 }
 
 function parseBoolean(text: string): string {
-  if (/^(?:true|t|yes|y|1)$/i.test(text.trim())) return 'True';
-  if (/^(?:false|f|no|n|0)$/i.test(text.trim())) return 'False';
-  throw new BadValue('is not a Boolean, such as true, false, 1 or 0.');
+  const value = BOOLEANS.get(text) ?? BOOLEANS.get(text.trim().toLowerCase());
+  if (!value) throw new BadValue('is not a Boolean, such as true, false, 1 or 0.');
+  return value;
 }
 
 function parseGuid(text: string): string {

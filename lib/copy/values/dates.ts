@@ -23,9 +23,9 @@ const COMMON_SPELLINGS = [
   String.raw`(?:[a-z]+, )?(?<day>\d\d?)[- ](?<month>[a-z]{3,9})[- ](?<year>\d{4})`,
   String.raw`(?:[a-z]+, )?(?<month>[a-z]{3,9}) +(?<day>\d\d?),? (?<year>\d{4})`,
 ].map((date) => new RegExp(`^${date}${TIME}$`, 'i'));
-/** Needs no further look: every month has a 28th. */
+/** Most ISO dates, which then need no further look. A 31st or a leap day takes the long way. */
 const SURELY_VALID =
-  /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,7})?$/;
+  /^[12]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))(?:[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,7})?Z?)?$/;
 
 /** .NET Framework reads a two-digit year as 1930 to 2029. */
 const LAST_SHORT_YEAR = 29;
@@ -35,8 +35,12 @@ export function dateParser(type: DateType, format?: string, culture?: Culture): 
     const split = formatSplitter(format, culture);
     return (text) => toValue(type, split(text.trim()));
   }
-  return (text) =>
-    type === 'Datetime' && SURELY_VALID.test(text) ? text : toValue(type, splitCommon(text.trim(), culture));
+  const offset = type === 'Datetime' ? '' : '+00:00';
+  return (text) => {
+    if (!SURELY_VALID.test(text)) return toValue(type, splitCommon(text.trim(), culture));
+    const time = text.slice(11, text.endsWith('Z') ? -1 : undefined) || '00:00:00';
+    return `${text.slice(0, 10)} ${time}${offset}`;
+  };
 }
 
 export function dateFormatter(format: string, culture?: Culture): Convert {
