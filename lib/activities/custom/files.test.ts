@@ -175,3 +175,18 @@ test('two columns of one name are refused rather than merged', async () => {
   const { run } = await setUp({ 'in/a.csv': 'n,n\n1,2\n' });
   await expect(run('for await (const row of input.readRows());')).rejects.toThrow(/More than one column/);
 });
+
+test('a bad value for one file keeps the others from being written', async () => {
+  const store = new FolderStore(tempDir());
+  const outputs = ['A', 'B'].map((name) =>
+    testDataset(name, store, { kind: 'files', folder: 'out', fileName: name }, [
+      { name: 'n', type: 'Int32' },
+    ]),
+  );
+  const code = `export async function run(_l, _d, _a, _logger, data) {
+    await data.output('a').writeRows([{ n: 1 }]);
+    await data.output('b').writeRows([{ n: 1.5 }]);
+  }`;
+  await expect(runCode(code, { outputs })).rejects.toThrow(/column n: "1.5" is not a whole number/);
+  expect(await store.stat('out/A')).toBeUndefined();
+});

@@ -1,7 +1,8 @@
 import type { DataFile } from '@/lib/activity-api';
+import type { Row } from '@/lib/connectors/sql-store';
 import { listFiles } from '@/lib/copy/list-files';
 import { readRows } from '@/lib/copy/read-rows';
-import { mapBatches, release, Tally } from '@/lib/copy/rows';
+import { release, Tally } from '@/lib/copy/rows';
 import { UserError } from '@/lib/errors';
 import type { ActivityDataset } from '../activity';
 import type { InputService, OpenRows } from './protocol';
@@ -44,8 +45,7 @@ export class InputReader implements InputService {
       const repeated = names.find((name, index) => names.indexOf(name) < index);
       throw new UserError(`More than one column of ${input} is named "${repeated}". Rename one of them.`);
     }
-    // The copy leaves behind where each row came from, which the child has no use for.
-    const chunks = mapBatches(rows.batches, (batch) => [...batch]);
+    const chunks = asJson(rows.batches);
     return { names, cursor: await this.open({ chunks, close: () => release(rows) }) };
   }
 
@@ -94,6 +94,11 @@ export class InputReader implements InputService {
     if (dataset?.locations.length) return dataset;
     throw new UserError(`Slicework cannot read the type of the dataset ${name}.`);
   }
+}
+
+/** One string crosses to the child faster than many small ones. */
+async function* asJson(batches: AsyncIterable<Row[]>): AsyncGenerator<string> {
+  for await (const batch of batches) yield JSON.stringify(batch);
 }
 
 interface Cursor {

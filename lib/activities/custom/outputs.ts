@@ -1,12 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import type { Row } from '@/lib/connectors/sql-store';
+import type { Row, RowSource } from '@/lib/connectors/sql-store';
 import { describeMissingTable } from '@/lib/copy/check-data';
 import { describeLocation, fileLocations, pathIn } from '@/lib/copy/list-files';
 import { requireColumns } from '@/lib/copy/pair-columns';
 import { declaredColumns } from '@/lib/copy/read-rows';
 import { generatedFileName } from '@/lib/copy/targets';
-import { writeRows } from '@/lib/copy/write-rows';
+import { checkRows, writeRows, type WriteRowsOptions } from '@/lib/copy/write-rows';
 import { UserError } from '@/lib/errors';
 import type { ActivityContext, ActivityDataset } from '../activity';
 import type { OutputTarget, Spool, SpooledFile, SpooledRows } from './protocol';
@@ -29,8 +29,13 @@ export async function applySpool(spool: Spool, context: Context): Promise<void> 
     return rows ? [{ output, rows, isTable: output.locations[0]?.kind === 'table' }] : [];
   });
   for (const { output, rows } of loads) await checkColumns(output, rows, context.signal);
+  const texts = loads.filter((load) => !load.isTable);
+  // A bad value must show before any file is replaced. Writing the first file is its own check.
+  for (const { output, rows } of texts.slice(1)) {
+    await checkRows(output, rowSource(rows), writeOptions(output, false, context));
+  }
 
-  for (const { output, rows, isTable } of loads) if (!isTable) await applyRows(output, rows, false, context);
+  for (const { output, rows } of texts) await applyRows(output, rows, false, context);
   for (const output of context.outputs) {
     for (const file of spool.files) if (file.output === output.name) await applyFile(output, file, context);
   }
@@ -73,13 +78,17 @@ async function applyRows(
   last: boolean,
   context: Context,
 ): Promise<void> {
-  const { signal, stableKey } = context;
-  const count = await writeRows(
-    output,
-    { columns: rows.columns, batches: readBatches(rows) },
-    { signal, stableKey, beforeCommit: (receipt) => context.beforeCommit(output, receipt, last) },
-  );
+  const count = await writeRows(output, rowSource(rows), writeOptions(output, last, context));
   context.log.system(`Wrote ${count} row(s) to ${output.locations.map(describeLocation).join()}.`);
+}
+
+function writeOptions(output: ActivityDataset, last: boolean, context: Context): WriteRowsOptions {
+  const { signal, stableKey } = context;
+  return { signal, stableKey, beforeCommit: (receipt) => context.beforeCommit(output, receipt, last) };
+}
+
+function rowSource(rows: SpooledRows): RowSource {
+  return { columns: rows.columns, batches: readBatches(rows) };
 }
 
 /** Opens the file only when the store starts to read, so that a refusal leaves nothing open. */

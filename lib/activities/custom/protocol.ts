@@ -19,7 +19,7 @@ export type OutputTarget =
 
 export interface OpenRows {
   names: string[];
-  /** Over batches of rows. */
+  /** Over batches of rows, as JSON text. */
   cursor: number;
 }
 

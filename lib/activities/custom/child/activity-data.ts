@@ -1,4 +1,4 @@
-import type { ActivityData, DataFile, InputData, OutputData } from '@/lib/activity-api';
+import type { ActivityData, DataFile, InputData, InputRow, OutputData } from '@/lib/activity-api';
 import type { Row } from '@/lib/connectors/sql-store';
 import { UserError } from '@/lib/errors';
 import type { Job, OutputTarget } from '../protocol';
@@ -63,9 +63,13 @@ function inputData(input: string): InputData {
     },
     async *readRows() {
       const { names, cursor } = await ask('openRows', input);
-      for await (const rows of readCursor<Row[]>(cursor)) {
-        for (const row of rows)
-          yield Object.fromEntries(names.map((name, index) => [name, row[index] ?? null]));
+      const blank: InputRow = Object.fromEntries(names.map((name) => [name, null]));
+      for await (const batch of readCursor<string>(cursor)) {
+        for (const values of JSON.parse(batch) as Row[]) {
+          const row = { ...blank };
+          names.forEach((name, index) => (row[name] = values[index] ?? null));
+          yield row;
+        }
       }
     },
   };
