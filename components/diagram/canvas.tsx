@@ -4,23 +4,20 @@ import { useElementSize } from '@mantine/hooks';
 import {
   Background,
   Controls,
-  getViewportForBounds,
   MarkerType,
   Panel,
   ReactFlow,
   type Edge,
   type ReactFlowInstance,
 } from '@xyflow/react';
-import { useEffect, useMemo, useState, type ReactNode } from 'react';
+import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { useSelection } from '@/components/slices/selection';
 import type { GraphView } from '@/lib/services/views';
 import classes from './diagram.module.css';
 import { nodeSize, place, structureOf } from './layout';
 import { GraphContext, isSelected, nodeTypes, type DiagramNode } from './nodes';
+import { minZoom, viewportFor } from './viewport';
 
-const minZoom = 0.1;
-/** Below this, names cannot be read. */
-const readableZoom = 0.6;
 const edgeColor = '#8790a5';
 const edgeOptions = {
   markerEnd: { type: MarkerType.ArrowClosed, color: edgeColor, width: 16, height: 16 },
@@ -52,14 +49,13 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
   const { ref, width, height } = useElementSize();
   const [flow, setFlow] = useState<ReactFlowInstance<DiagramNode>>();
 
-  // Shows everything, unless that would make the selected node too small to read.
+  const movedByUser = useRef(false);
+
   useEffect(() => {
     if (!flow || width === 0) return;
-    const whole = getViewportForBounds(flow.getNodesBounds(nodes), width, height, minZoom, 1, '32px');
-    const close =
-      selected &&
-      getViewportForBounds({ ...selected.position, ...nodeSize }, width, height, minZoom, 0.85, 0);
-    void flow.setViewport(close && whole.zoom < readableZoom ? close : whole);
+    const chosen = movedByUser.current ? flow.getViewport() : undefined;
+    const focus = selected && { ...selected.position, ...nodeSize };
+    void flow.setViewport(viewportFor({ width, height }, flow.getNodesBounds(nodes), focus, chosen));
   }, [flow, nodes, selected, width, height]);
 
   return (
@@ -71,6 +67,7 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
           nodeTypes={nodeTypes}
           defaultEdgeOptions={edgeOptions}
           onInit={setFlow}
+          onMove={(event) => (movedByUser.current ||= Boolean(event))}
           forceColorMode={useComputedColorScheme()}
           fitView
           fitViewOptions={{ maxZoom: 1 }}
@@ -85,9 +82,16 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
           panActivationKeyCode={null}
         >
           <Background gap={20} />
-          <Controls showInteractive={false} position="top-right" fitViewOptions={{ maxZoom: 1 }} />
+          <Controls
+            onZoomIn={() => (movedByUser.current = true)}
+            onZoomOut={() => (movedByUser.current = true)}
+            onFitView={() => (movedByUser.current = false)}
+            showInteractive={false}
+            position="top-right"
+            fitViewOptions={{ maxZoom: 1 }}
+          />
           {!selected && (
-            <Panel position="top-left">
+            <Panel position="bottom-left">
               <Text c="dimmed" fz={13}>
                 Choose a dataset to see its slices, or a pipeline to pause or resume it.
               </Text>

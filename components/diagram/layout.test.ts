@@ -30,10 +30,10 @@ function chain(ready: number): GraphView {
   };
 }
 
-test('lays a chain out from left to right, matching names without regard to case', () => {
+test('lays a chain out from top to bottom, matching names without regard to case', () => {
   const { nodes, edges } = place(structureOf(chain(0)));
   const names = nodes
-    .toSorted((a, b) => a.x - b.x)
+    .toSorted((a, b) => a.y - b.y)
     .map(({ subject }) => (subject.kind === 'pipeline' ? subject.activity : subject.name));
   expect(names).toEqual(['Raw', 'Wash', 'Clean', 'Sum', 'Report']);
   expect(edges).toHaveLength(4);

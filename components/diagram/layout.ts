@@ -44,7 +44,8 @@ export function structureOf({ datasets, pipelines }: GraphView): Structure {
 
 /** Gives each node's top left corner, with the nodes in reading order, which is also their tab order. */
 export function place({ nodes, edges }: Structure): Placed {
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 36, ranksep: 56 });
+  // Downwards, because blades take the diagram's width and leave its height.
+  const graph = new Graph().setGraph({ rankdir: 'TB', nodesep: 40, ranksep: 48 });
   for (const { id } of nodes) graph.setNode(id, { ...nodeSize });
   for (const { source, target } of edges) graph.setEdge(source, target, {});
   layout(graph);

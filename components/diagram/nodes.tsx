@@ -38,7 +38,7 @@ function SubjectNode({
   };
   return (
     <>
-      <Handle type="target" position={Position.Left} isConnectable={false} className={classes.handle} />
+      <Handle type="target" position={Position.Top} isConnectable={false} className={classes.handle} />
       <AppLink
         href={selectionHref({ [subject.kind]: subject.name })}
         className={classes.node}
@@ -49,7 +49,7 @@ function SubjectNode({
       >
         {subject.kind === 'dataset' ? <DatasetFace name={subject.name} /> : <PipelineFace {...subject} />}
       </AppLink>
-      <Handle type="source" position={Position.Right} isConnectable={false} className={classes.handle} />
+      <Handle type="source" position={Position.Bottom} isConnectable={false} className={classes.handle} />
     </>
   );
 }

@@ -71,19 +71,17 @@ function RunTable({ runs }: { runs: RunView[] }): ReactNode {
           cell: ({ id, dataset, sliceStart, activity, retryAttempt, error }) => (
             <>
               <TextLink href={selectionHref({ dataset, slice: sliceStart, run: id })}>{activity}</TextLink>
-              {retryAttempt > 0 && (
-                <Text span inherit c="dimmed">
-                  {' '}
-                  · attempt {retryAttempt + 1}
-                </Text>
-              )}
+              <Text
+                span
+                inherit
+                c="dimmed"
+              >{` · ${dataset}${retryAttempt > 0 ? ` · attempt ${retryAttempt + 1}` : ''}`}</Text>
               <Text size="xs" c="dimmed" truncate title={error}>
                 {error}
               </Text>
             </>
           ),
         },
-        { title: 'Dataset', width: 190, optional: true, cell: ({ dataset }) => dataset },
         { title: 'Slice (UTC)', width: 156, cell: ({ sliceStart }) => formatMinute(sliceStart) },
         {
           title: 'Started (UTC)',

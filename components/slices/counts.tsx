@@ -61,11 +61,9 @@ export function CountLine({ counts }: Props): ReactNode {
 export function CountBar({ counts }: Props): ReactNode {
   return (
     <div className={classes.bar} aria-hidden>
-      {presentStates(counts)
-        .toReversed()
-        .map((state) => (
-          <span key={state} data-tone={stateLooks[state].tone} style={{ flexGrow: counts[state] }} />
-        ))}
+      {presentStates(counts).map((state) => (
+        <span key={state} data-tone={stateLooks[state].tone} style={{ flexGrow: counts[state] }} />
+      ))}
     </div>
   );
 }

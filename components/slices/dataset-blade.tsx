@@ -13,7 +13,7 @@ import { Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
 import { sameName, useFactoryName } from '@/components/ui/routes';
 import type { DatasetNode } from '@/lib/services/views';
-import { CountBar, CountLine } from './counts';
+import { CountBar, CountTags } from './counts';
 import { lineageOf, type Lineage } from './lineage';
 import { RunDialog, type RunTarget } from './run-dialog';
 import { selectionHref, useSelection } from './selection';
@@ -76,7 +76,7 @@ function DatasetSlices({ dataset, lineage }: { dataset: DatasetNode; lineage: Li
         </Notice>
       )}
       <Stack gap={8} px="md" py={12} style={{ borderBottom: '1px solid var(--line)' }}>
-        <CountLine counts={dataset.slices} />
+        <CountTags counts={dataset.slices} />
         <CountBar counts={dataset.slices} />
         <Filters dataset={dataset} />
       </Stack>

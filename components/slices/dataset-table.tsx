@@ -49,15 +49,16 @@ export function DatasetTable(): ReactNode {
                       </>
                     ),
                   },
-                  { title: 'Schedule', width: 170, optional: true, cell: ({ schedule }) => schedule },
+                  { title: 'Schedule', width: 150, optional: true, cell: ({ schedule }) => schedule },
                   {
                     title: 'Progress',
-                    width: 200,
+                    width: 160,
                     optional: true,
                     cell: ({ slices }) => <CountBar counts={slices} />,
                   },
                   {
                     title: 'Slices',
+                    width: '42%',
                     cell: ({ name, slices }) => (
                       <Group gap="4px 12px">
                         <CountTags counts={slices} />

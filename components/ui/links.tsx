@@ -1,7 +1,7 @@
 import { Anchor, Button, type ButtonProps } from '@mantine/core';
 import { ChevronRight } from 'lucide-react';
 import Link from 'next/link';
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, MouseEvent, ReactNode } from 'react';
 import classes from './ui.module.css';
 
 type LinkProps = Omit<ComponentProps<'a'>, 'href'> & { href: string };
@@ -22,7 +22,13 @@ export function AppLink({ href, ...props }: LinkProps): ReactNode {
     event.preventDefault();
     select(href);
   };
-  return <Link href={href} prefetch={false} onNavigate={onNavigate} {...props} />;
+  // The second click of a double click would land on whatever the first had moved under the pointer.
+  const onClickCapture = (event: MouseEvent): void => {
+    if (event.detail > 1) event.preventDefault();
+  };
+  return (
+    <Link href={href} prefetch={false} onNavigate={onNavigate} onClickCapture={onClickCapture} {...props} />
+  );
 }
 
 export function TextLink({ href, children }: { href: string; children: ReactNode }): ReactNode {

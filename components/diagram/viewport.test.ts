@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { viewportFor } from './viewport';
+
+const size = { width: 1000, height: 800 };
+const node = { x: 0, y: 0, width: 200, height: 100 };
+const small = { ...node, height: 400 };
+const huge = { ...node, width: 5000 };
+
+test('shows a small graph whole, whatever is selected', () => {
+  expect(viewportFor(size, small, node)).toEqual({ x: 400, y: 200, zoom: 1 });
+  expect(viewportFor(size, small)).toEqual({ x: 400, y: 200, zoom: 1 });
+});
+
+test('closes in on the selected node of a graph too large to read', () => {
+  expect(viewportFor(size, huge).zoom).toBeLessThan(0.2);
+  expect(viewportFor(size, huge, node).zoom).toBeGreaterThan(0.6);
+});
+
+test("keeps the user's view, and pans only to a node that is out of it", () => {
+  const chosen = { x: 10, y: 10, zoom: 0.5 };
+  expect(viewportFor(size, huge, node, chosen)).toBe(chosen);
+  expect(viewportFor(size, huge, { ...node, x: 4000 }, chosen)).toEqual({ x: -1550, y: 375, zoom: 0.5 });
+});
