@@ -75,7 +75,8 @@ export class FolderStore implements FileStore {
       const { real, missing } = this.resolveEntry(file);
       await writeDurably(real, missing, content, signal);
     } catch (error) {
-      throw explain(error, 'write', file);
+      // A write reads nothing, so that failure is its source's.
+      throw (error as NodeJS.ErrnoException).syscall === 'read' ? error : explain(error, 'write', file);
     }
   }
 

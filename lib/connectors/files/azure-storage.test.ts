@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { inspect } from 'node:util';
+import { BlobServiceClient, ContainerSASPermissions } from '@azure/storage-blob';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { type Azurite, startAzurite } from '@/testing/azurite';
+import { azureStorage, azureStorageSas } from './azure-storage';
+
+let azurite: Azurite;
+beforeAll(async () => void (azurite = await startAzurite()));
+afterAll(() => azurite.stop());
+
+const environment = { dataDir: '/nowhere' };
+const open = (connectionString: string) => azureStorage.open({ connectionString }, environment);
+
+describe('Azure Storage', () => {
+  it.each([
+    ['DefaultEndpointsProtocol=https;AccountName=<accountname>;AccountKey=<accountkey>', '<accountname>'],
+    ['accountname=shop; accountkey=a2V5==', 'shop'],
+    ['usedevelopmentstorage=True;', 'devstoreaccount1'],
+    ['BlobEndpoint=https://shop.blob.example/;SharedAccessSignature=sv=1&sig=x', 'shop'],
+    ['BlobEndpoint=http://127.0.0.1:10000/shop;SharedAccessSignature=sv=1&sig=x', 'shop'],
+  ])('names the account of %s', (connectionString, account) => {
+    expect(azureStorage.standInName({ connectionString })).toBe(account);
+  });
+
+  it("reads and writes with one container's signature", async () => {
+    const container = BlobServiceClient.fromConnectionString(azurite.connectionString).getContainerClient(
+      'signed',
+    );
+    await container.create();
+    const permissions = ContainerSASPermissions.parse('rwl');
+    const sasUri = await container.generateSasUrl({ permissions, expiresOn: new Date('2999-01-01') });
+    expect(azureStorageSas.standInName({ sasUri })).toBe(azurite.accountName);
+
+    const store = await azureStorageSas.open({ sasUri }, environment);
+    await store.write('signed/a.txt', Buffer.from('hello'));
+    const same = await open(
+      `BlobEndpoint=${azurite.blobEndpoint};SharedAccessSignature=${sasUri.split('?')[1]}`,
+    );
+    expect(await text(await same.read('signed/a.txt'))).toBe('hello');
+    await expect(store.write('other/a.txt', Buffer.from('x'))).rejects.toThrow(/permissions and expiry/);
+  });
+
+  it('explains a wrong key without showing it', async () => {
+    const wrongKey = btoa('a key that is not the right one');
+    const store = await open(azurite.connectionString.replace(azurite.accountKey, wrongKey));
+    const error = await store.stat('abc/file').catch((failure: unknown) => failure);
+    expect(String(error)).toMatch(/refused a request for abc\/file .* name and key/);
+    expect(inspect(error, { depth: 10 })).not.toContain(wrongKey);
+  });
+
+  it('explains a bad container name and a missing one', async () => {
+    const store = await open(azurite.connectionString);
+    await expect(store.write('My_Files/a', Buffer.from('x'))).rejects.toThrow(/lower-case letters/);
+    await expect(store.write('a.txt', Buffer.from('x'))).rejects.toThrow(/has no container/);
+  });
+
+  it('says so when nothing listens', async () => {
+    const server = createServer().listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const { port } = server.address() as AddressInfo;
+    await once(server.close(), 'close');
+    const store = await open(`AccountName=shop;AccountKey=a2V5;BlobEndpoint=http://127.0.0.1:${port}/shop`);
+    await expect(store.stat('abc/file')).rejects.toThrow(
+      `127.0.0.1:${port} cannot be reached (ECONNREFUSED)`,
+    );
+  });
+
+  it('asks for a credential instead of looking for one', async () => {
+    await expect(open(`BlobEndpoint=${azurite.blobEndpoint}`)).rejects.toThrow(
+      /needs AccountName and AccountKey/,
+    );
+  });
+});

@@ -1,0 +1,113 @@
+import type { StoragePipelineOptions } from '@azure/storage-blob';
+import { parse as parseConnectionString } from '@tediousjs/connection-string';
+import { z } from 'zod';
+import { UserError } from '@/lib/errors';
+import type { FileConnector } from '../connector';
+import { BlobStore } from './blob-store';
+
+const DEVELOPMENT = { setting: 'UseDevelopmentStorage=true', account: 'devstoreaccount1' };
+// The defaults take over ten seconds to give up on an address where nothing listens.
+const CLIENT_OPTIONS: StoragePipelineOptions = { retryOptions: { maxTries: 4, retryDelayInMs: 250 } };
+
+/** An emulator has the account in the path of its address; Azure has it in the host. */
+const ADDRESS =
+  /^(?<root>https?:\/\/(?:(?:localhost|[\d.]+|\[[^\]]+\]|[^/?:]+(?=:\d))(?::\d+)?\/(?<inPath>[^/?]+)|(?<inHost>[^/?.]+)[^/?]*))[^?]*(?<query>\?.*)?$/i;
+
+function splitAddress(address: string): { root: string; account: string; query: string } | undefined {
+  const { root, inPath, inHost = '', query = '' } = ADDRESS.exec(address.trim())?.groups ?? {};
+  return root === undefined ? undefined : { root, account: inPath ?? inHost, query };
+}
+
+function usesDevelopmentStorage(settings: ReadonlyMap<string, string>): boolean {
+  return settings.get('usedevelopmentstorage')?.toLowerCase() === 'true';
+}
+
+function blobEndpoint(settings: ReadonlyMap<string, string>): string {
+  const protocol = settings.get('defaultendpointsprotocol') ?? 'https';
+  const suffix = settings.get('endpointsuffix') ?? 'core.windows.net';
+  const endpoint =
+    settings.get('blobendpoint') ?? `${protocol}://${settings.get('accountname') ?? ''}.blob.${suffix}`;
+  if (splitAddress(endpoint) && URL.canParse(endpoint)) return endpoint;
+  throw new UserError(
+    'The connectionString needs an AccountName, or a BlobEndpoint that begins with https://.',
+  );
+}
+
+const storageSchema = z.looseObject({
+  connectionString: z
+    .string()
+    .min(1)
+    .describe(
+      'AccountName and AccountKey, or BlobEndpoint and SharedAccessSignature, or UseDevelopmentStorage=true.',
+    ),
+});
+
+export const azureStorage: FileConnector<z.infer<typeof storageSchema>> = {
+  type: 'AzureStorage',
+  title: 'Azure Storage',
+  role: 'files',
+  schema: storageSchema,
+  template: {
+    connectionString: 'DefaultEndpointsProtocol=https;AccountName=<accountname>;AccountKey=<accountkey>',
+  },
+
+  standInName({ connectionString }) {
+    const settings = parseConnectionString(connectionString);
+    if (usesDevelopmentStorage(settings)) return DEVELOPMENT.account;
+    return (
+      settings.get('accountname') || splitAddress(settings.get('blobendpoint') ?? '')?.account || 'storage'
+    );
+  },
+
+  async open({ connectionString }) {
+    const { BlobServiceClient, StorageSharedKeyCredential } = await import('@azure/storage-blob');
+    const settings = parseConnectionString(connectionString);
+    if (usesDevelopmentStorage(settings)) {
+      const proxy = settings.get('developmentstorageproxyuri');
+      const setting = DEVELOPMENT.setting + (proxy ? `;DevelopmentStorageProxyUri=${proxy}` : '');
+      return new BlobStore(BlobServiceClient.fromConnectionString(setting, CLIENT_OPTIONS));
+    }
+    const endpoint = blobEndpoint(settings);
+    const [account, key, signature] = ['accountname', 'accountkey', 'sharedaccesssignature'].map((name) =>
+      settings.get(name),
+    );
+    if (account && key) {
+      return new BlobStore(
+        new BlobServiceClient(endpoint, new StorageSharedKeyCredential(account, key), CLIENT_OPTIONS),
+      );
+    }
+    if (signature) return openSigned(`${endpoint}?${signature.replace(/^\?/, '')}`);
+    throw new UserError('The connectionString needs AccountName and AccountKey, or a SharedAccessSignature.');
+  },
+};
+
+const sasSchema = z.looseObject({
+  sasUri: z
+    .string()
+    .min(1)
+    .describe('The address of an account, a container or a blob, with its shared access signature.'),
+});
+
+export const azureStorageSas: FileConnector<z.infer<typeof sasSchema>> = {
+  type: 'AzureStorageSas',
+  title: 'Azure Storage (shared access signature)',
+  role: 'files',
+  schema: sasSchema,
+  template: { sasUri: 'https://<accountname>.blob.core.windows.net/<container>?<signature>' },
+  standInName: ({ sasUri }) => splitAddress(sasUri)?.account ?? 'storage',
+  open: ({ sasUri }) => openSigned(sasUri),
+};
+
+/** Datasets name the container whatever the signature covers, so the client starts from the account. */
+async function openSigned(uri: string): Promise<BlobStore> {
+  const address = splitAddress(uri);
+  if (!address?.query || !URL.canParse(address.root)) {
+    throw new UserError(
+      'A signed address looks like https://account.blob.core.windows.net/container?sv=…&sig=….',
+    );
+  }
+  const { AnonymousCredential, BlobServiceClient } = await import('@azure/storage-blob');
+  return new BlobStore(
+    new BlobServiceClient(address.root + address.query, new AnonymousCredential(), CLIENT_OPTIONS),
+  );
+}

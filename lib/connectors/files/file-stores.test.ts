@@ -1,0 +1,124 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { buffer, text } from 'node:stream/consumers';
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { type Azurite, startAzurite } from '@/testing/azurite';
+import { tempDir } from '@/testing/temp-dir';
+import type { FileStore } from '../file-store';
+import { azureStorage } from './azure-storage';
+import { FolderStore } from './folder-store';
+
+let azurite: Azurite;
+beforeAll(async () => void (azurite = await startAzurite()));
+afterAll(() => azurite.stop());
+
+const stores: Record<string, () => Promise<FileStore>> = {
+  'a folder': async () => new FolderStore(`${tempDir()}/not/yet/made`),
+  Azurite: () => azureStorage.open({ connectionString: azurite.connectionString }, { dataDir: tempDir() }),
+};
+const MEGABYTE = 1024 * 1024;
+
+describe.each(Object.entries(stores))('%s as a file store', (_, open) => {
+  let store: FileStore;
+  let top: string;
+  beforeEach(async () => {
+    store = await open();
+    top = randomUUID();
+  });
+  const write = (name: string, content = name) => store.write(`${top}/${name}`, Buffer.from(content));
+  const read = async (name: string) => text(await store.read(`${top}/${name}`));
+  async function list(folder: string, recursive: boolean) {
+    const found = [];
+    for await (const { path, kind } of store.list(folder, { recursive })) {
+      found.push(path.replace(`${top}/`, '') + (kind === 'folder' ? '/' : ''));
+    }
+    return found;
+  }
+
+  it.each(['plain.txt', 'deep/er/é 1+1 #50%?.txt'])(
+    'writes, replaces, describes and removes %s',
+    async (name) => {
+      await write(name, 'a longer first version');
+      await write(name, 'second');
+      expect(await read(name)).toBe('second');
+      expect(await store.stat(`${top}/${name}`)).toMatchObject({
+        path: `${top}/${name}`,
+        kind: 'file',
+        size: 6,
+      });
+      expect(await list(top, true)).toEqual([name]);
+      await store.remove(`${top}/${name}`);
+      await store.remove(`${top}/${name}`);
+      expect(await store.stat(`${top}/${name}`)).toBeUndefined();
+    },
+  );
+
+  it('keeps an empty file', async () => {
+    await write('empty', '');
+    expect(await read('empty')).toBe('');
+  });
+
+  it('lists in order of path', async () => {
+    await Promise.all(['b', 'a/y/z', 'a.txt', 'a/x', 'ab/c'].map((name) => write(name)));
+    expect(await list(top, true)).toEqual(['a.txt', 'a/x', 'a/y/z', 'ab/c', 'b']);
+    expect(await list(top, false)).toEqual(['a.txt', 'a/', 'ab/', 'b']);
+    expect(await list(`${top}/a`, false)).toEqual(['a/x', 'a/y/']);
+    expect(await list('', false)).toContain(`${top}/`);
+  });
+
+  it('tells files from folders and from nothing', async () => {
+    expect(await list(top, true)).toEqual([]);
+    await write('a/b');
+    expect(await list(`${top}/a/b`, true)).toEqual([]);
+    for (const path of [top, `${top}/a`, `${top}/none`, `${top}/a/b/c`]) {
+      expect(await store.stat(path)).toBeUndefined();
+      await expect(store.read(path)).rejects.toMatchObject({ code: 'NotFound' });
+    }
+  });
+
+  it.each([16 * MEGABYTE, 17 * MEGABYTE + 1])('streams %d bytes', async (size) => {
+    const content = randomBytes(size);
+    async function* chunks() {
+      for (let at = 0; at < size; at += 3_000_001) yield content.subarray(at, at + 3_000_001);
+    }
+    await store.write(`${top}/big`, chunks());
+    expect((await buffer(await store.read(`${top}/big`))).equals(content)).toBe(true);
+  });
+
+  it.each([10, 9 * MEGABYTE])('shows nothing of a write that fails after %d bytes', async (size) => {
+    await write('file', 'before');
+    const failure = new Error('The source broke.');
+    async function* chunks() {
+      yield Buffer.alloc(size);
+      expect(await list(top, true)).toEqual(['file']);
+      throw failure;
+    }
+    await expect(store.write(`${top}/file`, chunks())).rejects.toBe(failure);
+    expect(await read('file')).toBe('before');
+  });
+
+  it('writes nothing once aborted', async () => {
+    const controller = new AbortController();
+    async function* chunks() {
+      yield Buffer.from('half');
+      controller.abort();
+    }
+    await expect(store.write(`${top}/file`, chunks(), controller.signal)).rejects.toThrow(/abort/i);
+    expect(await list(top, true)).toEqual([]);
+  });
+
+  it('never mixes concurrent writes', async () => {
+    const versions = ['a', 'b', 'c'].map((letter) => Buffer.alloc(9 * MEGABYTE, letter));
+    await Promise.allSettled(versions.map((version) => store.write(`${top}/file`, version)));
+    const result = await buffer(await store.read(`${top}/file`));
+    expect(versions.some((version) => version.equals(result))).toBe(true);
+  });
+
+  it.each(['../x', 'abc/../../x', '/etc/x', 'abc\\..\\x', 'abc/\0'])('refuses the path %j', async (path) => {
+    const refusal = /not a path inside the store/;
+    await expect(store.write(path, Buffer.from('x'))).rejects.toThrow(refusal);
+    await expect(store.read(path)).rejects.toThrow(refusal);
+    await expect(store.stat(path)).rejects.toThrow(refusal);
+    await expect(store.remove(path)).rejects.toThrow(refusal);
+    await expect(list(path, true)).rejects.toThrow(refusal);
+  });
+});
