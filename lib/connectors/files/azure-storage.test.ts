@@ -68,6 +68,15 @@ describe('Azure Storage', () => {
     );
   });
 
+  it('fails a download whose server goes away', async () => {
+    const doomed = await startAzurite();
+    const store = await open(doomed.connectionString);
+    await store.write('abc/big', Buffer.alloc(40 * 1024 * 1024));
+    const body = await store.read('abc/big');
+    await doomed.stop();
+    await expect(text(body)).rejects.toThrow(/Blob storage at 127.0.0.1:\d+ cannot be reached/);
+  });
+
   it('asks for a credential instead of looking for one', async () => {
     await expect(open(`BlobEndpoint=${azurite.blobEndpoint}`)).rejects.toThrow(
       /needs AccountName and AccountKey/,

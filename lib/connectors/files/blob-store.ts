@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { addAbortSignal, type Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import type { BlobItem, BlobServiceClient, BlockBlobClient } from '@azure/storage-blob';
 import { UserError } from '@/lib/errors';
 import type { FileEntry, FileStore } from '../file-store';
+import { codeOf, explain, type StorageError } from './blob-errors';
 import { checkStorePath, noSuchFile } from './store-path';
 
 const BLOCK_BYTES = 8 * 1024 * 1024;
@@ -10,12 +11,6 @@ const BLOCKS_AT_ONCE = 3;
 // The SDK waits for ever on a server that accepts a connection and says nothing.
 const ANSWER_SECONDS = 30;
 const UPLOAD_SECONDS = 300;
-
-interface StorageError {
-  statusCode?: number;
-  code?: string;
-  details?: { errorCode?: string };
-}
 
 export class BlobStore implements FileStore {
   constructor(private readonly service: BlobServiceClient) {}
@@ -77,8 +72,11 @@ export class BlobStore implements FileStore {
       this.blob(path).download(0, undefined, { abortSignal, maxRetryRequests: 3 }),
     );
     if (!blob) throw noSuchFile(path);
-    const body = blob.readableStreamBody as Readable;
-    return signal ? addAbortSignal(signal, body) : body;
+    // A failure before the first read stays on the stream, and is thrown by that read.
+    const body = (blob.readableStreamBody as Readable).on('error', () => undefined);
+    return Readable.from(this.download(path, body, signal), { objectMode: false }).once('close', () =>
+      body.destroy(),
+    );
   }
 
   /** Blocks are unseen until their list is committed, and their ids are this write's alone. */
@@ -119,6 +117,19 @@ export class BlobStore implements FileStore {
   async remove(path: string): Promise<void> {
     checkStorePath(path);
     await this.ifFound(path, undefined, (abortSignal) => this.blob(path).delete({ abortSignal }));
+  }
+
+  /** Gives each wait for more of a body the deadline and the errors of a request. */
+  private async *download(path: string, body: Readable, signal?: AbortSignal): AsyncIterable<Buffer> {
+    const chunks: AsyncIterator<Buffer> = body[Symbol.asyncIterator]();
+    for (;;) {
+      const next = await this.call(path, signal, ANSWER_SECONDS, (abortSignal) => {
+        abortSignal.addEventListener('abort', () => body.destroy());
+        return chunks.next();
+      });
+      if (next.done) return;
+      yield next.value;
+    }
   }
 
   private async *listContainers(options: {
@@ -201,26 +212,6 @@ export class BlobStore implements FileStore {
       signal?.removeEventListener('abort', abort);
     }
   }
-}
-
-function codeOf(error: StorageError): string | undefined {
-  return error.details?.errorCode ?? error.code;
-}
-
-function explain(error: StorageError, path: string): string {
-  const code = codeOf(error) ?? error.statusCode ?? 'no reason given';
-  if (error.statusCode === undefined) {
-    return `cannot be reached (${code}). Check the linked service's address, or bind it to the sandbox.`;
-  }
-  const refusal = `refused a request for ${path} (${code}).`;
-  if (error.statusCode === 401 || error.statusCode === 403) {
-    return `${refusal} Check the account's name and key, or the signature's permissions and expiry.`;
-  }
-  if (code === 'InvalidBlockList')
-    return `${refusal} Something else wrote that blob at the same time; run this again.`;
-  return code === 'InvalidResourceName' || code === 'OutOfRangeInput'
-    ? `${refusal} A container's name is 3 to 63 lower-case letters, digits and hyphens.`
-    : refusal;
 }
 
 /** Hadoop and Data Lake Storage keep an empty blob for each folder. */
