@@ -78,6 +78,8 @@ it.each<[Partial<TableColumn>, string, string]>([
   [{ type: 'Decimal', precision: 2, scale: 2 }, '0.99', '1'],
   [{ type: 'Datetime', scale: 6 }, '2024-01-02 03:04:05.1234560', '2024-01-02 03:04:05.1234567'],
   [{ type: 'Datetime', dateOnly: true }, '2024-01-02', '2024-01-02 00:00:01'],
+  [{ type: 'Datetime', sqlType: 'datetime' }, '2024-01-02 03:04:05.1270', '2024-01-02 03:04:05.125'],
+  [{ type: 'Datetime', sqlType: 'smalldatetime' }, '2024-01-02 03:04:00', '2024-01-02 03:04:05'],
   [{ type: 'Timespan', scale: 0 }, '1.02:03:04', '02:03:04.5'],
 ])('a column of %j takes %j but not %j', (limits, fits, exceeds) => {
   const limit = limiter({
@@ -89,5 +91,5 @@ it.each<[Partial<TableColumn>, string, string]>([
     ...limits,
   })!;
   expect(limit(fits)).toBe(fits);
-  expect(() => limit(exceeds)).toThrow(/does not fit it/);
+  expect(() => limit(exceeds)).toThrow(/does not fit/);
 });

@@ -1,6 +1,13 @@
 import type { TableColumn } from '@/lib/connectors/sql-store';
+import { count } from '../wording';
 import { BadValue, type Convert } from './bad-value';
 import { withoutTrailingZeros } from './numbers';
+
+/** What SQL Server's older types hold: three-hundredths of a second, and whole minutes. */
+const COARSE_TIMES = new Map([
+  ['datetime', /:\d\d(?:\.(?:\d\d?|\d\d[037]0*))?$/],
+  ['smalldatetime', /:00(?:\.0+)?$/],
+]);
 
 /** Refuses a value of the column's type that the database would round or cut. */
 export function limiter(column: TableColumn): Convert | undefined {
@@ -12,7 +19,7 @@ export function limiter(column: TableColumn): Convert | undefined {
   };
   const checkFraction = (digits: string, most: number): void => {
     if (digits.length > most && withoutTrailingZeros(digits).length > most) {
-      refuse(`has more than ${most} digits after the point`);
+      refuse(`has more than ${count(most, 'digit')} after the point`);
     }
   };
 
@@ -39,6 +46,8 @@ export function limiter(column: TableColumn): Convert | undefined {
   if (column.dateOnly) {
     return (value) => (/[1-9]/.test(value.slice(10)) ? refuse('has a time of day') : value.slice(0, 10));
   }
+  const coarse = COARSE_TIMES.get(column.sqlType);
+  if (coarse) return (value) => (coarse.test(value) ? value : refuse('would be rounded'));
   if (scale !== undefined && (type === 'Datetime' || type === 'Datetimeoffset' || type === 'Timespan')) {
     return (value) => {
       checkFraction(/:\d\d\.(\d+)/.exec(value)?.[1] ?? '', scale);
