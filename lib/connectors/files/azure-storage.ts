@@ -1,7 +1,7 @@
 import type { StoragePipelineOptions } from '@azure/storage-blob';
-import { parse as parseConnectionString } from '@tediousjs/connection-string';
 import { z } from 'zod';
 import { UserError } from '@/lib/errors';
+import { parseConnectionString } from '../connection-string';
 import type { FileConnector } from '../connector';
 import { BlobStore } from './blob-store';
 
