@@ -1,0 +1,89 @@
+import type { Page } from '@playwright/test';
+import axe from 'axe-core';
+import { expect, test } from './support/test';
+import { sample } from './support/tutorials';
+
+async function audit(page: Page, name: string) {
+  await expect(page.getByRole('status', { name: 'Loading' })).toHaveCount(0);
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() =>
+    (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ['violations'] }),
+  );
+  const serious = violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+  expect.soft(serious, name).toEqual([]);
+  expect
+    .soft(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), `${name} fits`)
+    .toBe(0);
+}
+
+for (const [colorScheme, width] of [
+  ['light', 1440],
+  ['dark', 1024],
+] as const) {
+  test.describe(`${colorScheme}, ${width} px wide`, () => {
+    test.use({ colorScheme, viewport: { width, height: 800 }, contextOptions: { reducedMotion: 'reduce' } });
+
+    test('no page has a serious accessibility fault', async ({ portal, page }) => {
+      const { title } = sample('stored-procedure');
+      await portal.createSample(title);
+      await portal.watch('OutputDataset', 24, 'Ready');
+      await audit(page, 'Diagram');
+      await portal.slices.first().click();
+      await portal.button('Run').click();
+      await expect(portal.region('What this touches')).toBeVisible();
+      await audit(page, 'Run dialog');
+      await portal.confirm('Cancel');
+      await portal.runs.first().click();
+      await portal.region('Log files').getByRole('link').first().click();
+      await audit(page, 'Run and log');
+
+      await portal.open('Monitor');
+      await audit(page, 'Monitor');
+      await portal.open('Author and deploy');
+      await portal.link('AzureSqlLinkedService', portal.tree).click();
+      await portal.paste('{ "name": "Broken" }');
+      await expect(portal.region('Problems')).toContainText('error');
+      await audit(page, 'Editor');
+
+      await portal.openStore('AzureSqlLinkedService');
+      await portal.runScript(title, 'Checking query');
+      await audit(page, 'SQL');
+      await portal.openStore('AzureStorageLinkedService');
+      await portal.openFolder('adftutorial/chaininput');
+      await portal.file('shapes.txt').click();
+      await audit(page, 'Files');
+
+      await page.getByRole('navigation', { name: 'Factory' }).getByRole('link').first().click();
+      await expect(portal.button('Delete factory')).toBeVisible();
+      await audit(page, 'Overview');
+      await page.getByRole('link', { name: 'Slicework' }).click();
+      await expect(portal.button('New factory')).toBeVisible();
+      await audit(page, 'Home');
+    });
+  });
+}
+
+test('the keyboard alone reaches a slice and runs it', async ({ portal, page }) => {
+  await portal.createSample(sample('custom-activity').title);
+  await expect(portal.node('WordCounts')).toContainText('5 ready');
+  for (const target of [
+    portal.node('WordCounts'),
+    portal.slices.first(),
+    portal.button('Run'),
+    portal.button('Run', portal.dialog),
+  ]) {
+    await expect(target).toBeEnabled();
+    for (
+      let tabs = 0;
+      tabs < 20 && !(await target.evaluate((element) => element.matches(':focus')));
+      tabs++
+    ) {
+      await page.keyboard.press('Tab');
+    }
+    await expect(target).toBeFocused();
+    await page.keyboard.press('Enter');
+  }
+  await expect(portal.runs).toHaveCount(2);
+});

@@ -1,0 +1,177 @@
+import { randomUUID } from 'node:crypto';
+import { expect, type Locator, type Page } from '@playwright/test';
+import { parse } from 'jsonc-parser';
+
+type Tab = 'Author and deploy' | 'Diagram' | 'Monitor' | 'Sandbox';
+type NewMenu = 'data store' | 'compute' | 'dataset' | 'pipeline';
+
+/** The portal as a user sees it: everything is found by its role and its words. */
+export class Portal {
+  constructor(readonly page: Page) {}
+
+  button(name: string, within: Page | Locator = this.page) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  link(name: string, within: Page | Locator = this.page) {
+    return within.getByRole('link', { name }).filter({ has: this.page.getByText(name, { exact: true }) });
+  }
+
+  region(name: string) {
+    return this.page.getByRole('region', { name, exact: true });
+  }
+
+  heading(name: string) {
+    return this.page.getByRole('heading', { name, exact: true });
+  }
+
+  get dialog() {
+    return this.page.getByRole('dialog');
+  }
+
+  get tree() {
+    return this.page.getByRole('navigation', { name: 'Definitions' });
+  }
+
+  get editor() {
+    return this.page.locator('.monaco-editor .view-lines');
+  }
+
+  async confirm(button: string) {
+    await this.button(button, this.dialog).click();
+    await expect(this.dialog).toBeHidden();
+  }
+
+  async open(tab: Tab) {
+    await this.page.getByRole('navigation', { name: 'Factory' }).getByRole('link', { name: tab }).click();
+    await expect(this.page).toHaveTitle(`${tab} · Slicework`);
+  }
+
+  async createFactory() {
+    const name = `Factory-${randomUUID().slice(0, 8)}`;
+    await this.button('New factory').click();
+    await this.dialog.getByLabel('Name').fill(name);
+    await this.button('Create', this.dialog).click();
+    await expect(this.heading(name)).toBeVisible();
+    return name;
+  }
+
+  async createSample(title: string) {
+    await this.button('Create and run', this.page.getByRole('article', { name: title })).click();
+    await expect(this.region('Diagram')).toBeVisible();
+  }
+
+  /** Opens the first template of a menu. */
+  async newDraft(menu: NewMenu) {
+    await this.button(`New ${menu}`).click();
+    await this.page.getByRole('menuitem').first().click();
+    await expect(this.page.getByText('draft, kept in this browser')).toBeVisible();
+  }
+
+  /** Replaces the editor's text by way of the clipboard. */
+  async paste(text: string) {
+    await this.editor.click();
+    await this.page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+    await this.page.keyboard.press('ControlOrMeta+A');
+    await this.page.keyboard.press('ControlOrMeta+V');
+  }
+
+  /** The editor draws only the lines in view, so its text is read by way of the clipboard too. */
+  async editorText() {
+    await this.editor.click();
+    await this.page.keyboard.press('ControlOrMeta+A');
+    await this.page.keyboard.press('ControlOrMeta+C');
+    return (await this.page.evaluate(() => navigator.clipboard.readText())).replaceAll('\r\n', '\n');
+  }
+
+  async deployEdit(text: string, revision: number) {
+    await this.paste(text);
+    await this.button('Deploy').click();
+    await expect(this.page.getByText(`revision ${revision}, deployed`)).toBeVisible();
+    await expect(this.heading(parse(text).name)).toBeVisible();
+  }
+
+  async deploy(menu: NewMenu, text: string) {
+    await this.newDraft(menu);
+    await this.deployEdit(text, 1);
+  }
+
+  async deployInSandbox(menu: NewMenu, text: string) {
+    await this.deploy(menu, text);
+    await this.button('Use sandbox').click();
+    await expect(this.link(parse(text).name, this.tree)).toContainText('Sandbox');
+  }
+
+  node(name: string) {
+    return this.link(name, this.region('Diagram'));
+  }
+
+  get slices() {
+    return this.region('Dataset').getByRole('link', { name: /^\d{4}-/ });
+  }
+
+  get runs() {
+    return this.region('Activity runs').getByRole('link');
+  }
+
+  /** Opens a dataset from the diagram and waits, with no reload, until every slice is in the state. */
+  async watch(dataset: string, count: number, state: 'Ready' | 'Failed') {
+    await this.open('Diagram');
+    await this.node(dataset).click();
+    await expect(this.heading(dataset)).toBeVisible();
+    await expect(this.slices.getByText(state, { exact: true })).toHaveCount(count, { timeout: 90_000 });
+    await expect(this.slices).toHaveCount(count);
+  }
+
+  async openStore(name: string) {
+    await this.open('Sandbox');
+    await this.link(name).click();
+    await expect(this.heading(name)).toBeVisible();
+  }
+
+  async openFolder(path: string) {
+    await this.page.getByRole('link', { name: 'All containers' }).click();
+    for (const name of path.split('/')) await this.file(name).click();
+  }
+
+  file(name: string) {
+    return this.page.getByRole('table', { name: 'Files' }).getByRole('link', { name, exact: true });
+  }
+
+  async chooseUpload(folder: string, name: string, content: string) {
+    await this.button('Upload').click();
+    await this.dialog.getByLabel('Folder').fill(folder);
+    const file = { name, mimeType: 'text/plain', buffer: Buffer.from(content) };
+    await this.dialog.locator('input[type=file]').setInputFiles(file);
+  }
+
+  async addTutorialFiles(title: string) {
+    await this.button('Tutorial files').click();
+    await this.page.getByRole('menuitem', { name: title }).click();
+    await this.confirm('Add files');
+  }
+
+  async runScript(title: string, script: 'Preparing script' | 'Checking query') {
+    await expect(this.editor).toBeVisible();
+    await this.button('Tutorial scripts').click();
+    await this.page.getByRole('group', { name: title }).getByRole('menuitem', { name: script }).click();
+    await this.submitSql();
+    await expect(this.region('Results').getByRole('alert')).toBeHidden();
+  }
+
+  async runSql(text: string) {
+    await this.paste(text);
+    await this.submitSql();
+  }
+
+  private async submitSql() {
+    const answered = this.page.waitForResponse((response) => response.url().endsWith('/sql'));
+    await this.button('Run SQL').click();
+    await answered;
+    await expect(this.button('Run SQL')).toBeEnabled();
+  }
+
+  get resultRows() {
+    return this.region('Results').locator('tbody tr');
+  }
+}

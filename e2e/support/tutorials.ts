@@ -1,0 +1,52 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { createScanner, parse } from 'jsonc-parser';
+import { root } from './server';
+
+/** A sample's title, and its definitions by name. */
+export function sample(id: string) {
+  const read = (...steps: string[]) => readFileSync(path.join(root, 'samples', id, ...steps), 'utf8');
+  const texts = readdirSync(path.join(root, 'samples', id, 'definitions')).map((file) =>
+    read('definitions', file),
+  );
+  return {
+    title: JSON.parse(read('sample.json')).title as string,
+    text: (name: string) => texts.find((text) => parse(text).name === name)!,
+  };
+}
+
+// Microsoft's tutorials are not ours to ship. Where a copy lies beside the project, their JSON is walked too.
+const originals = path.join(root, '../shared/seeds');
+
+export const editions = existsSync(originals) ? (['sample', 'original'] as const) : (['sample'] as const);
+
+function objectAt(page: string, start: number) {
+  const scanner = createScanner(page, true);
+  scanner.setPosition(start);
+  let depth = 0;
+  do {
+    scanner.scan();
+    const first = page[scanner.getTokenOffset()];
+    if (first === undefined) throw new Error('The JSON in the tutorial does not end.');
+    if (first === '{') depth++;
+    if (first === '}') depth--;
+  } while (depth > 0);
+  return page.slice(start, scanner.getPosition());
+}
+
+/** The JSON of one entity, exactly as a tutorial prints it. */
+export function original(tutorial: string, name: string) {
+  const file = readdirSync(originals).find((candidate) => candidate.startsWith(tutorial))!;
+  const page = readFileSync(path.join(originals, file), 'utf8');
+  const start = page.search(new RegExp(`\\{\\s*"name":\\s*"${name}",\\s*"properties"`));
+  if (start < 0) throw new Error(`${file} does not define ${name}.`);
+  return objectAt(page, start);
+}
+
+/** An entity to paste, from either edition of a tutorial. */
+export function definitions(edition: 'sample' | 'original', id: string, tutorial: string) {
+  return (sampleName: string, originalName: string) =>
+    edition === 'sample'
+      ? { name: sampleName, text: sample(id).text(sampleName) }
+      : { name: originalName, text: original(tutorial, originalName) };
+}
