@@ -1,0 +1,114 @@
+import { keyOf } from '@/lib/definitions/model';
+import type { EntityKind } from '@/lib/definitions/problem';
+import type { Client } from './database';
+import type { Journal } from './journal';
+import type { Binding, EntityRecord, FactoryRecord, SpanRecord } from './records';
+
+interface CurrentRevision {
+  entityId: string;
+  text: string;
+  secrets: string | null;
+  createdAt: bigint | number;
+}
+
+/** Factories, their entities and their slices' states. Writes go to the journal. */
+export class DefinitionStore {
+  constructor(
+    private readonly reader: Client,
+    private readonly journal: Journal,
+  ) {}
+
+  async factories(): Promise<FactoryRecord[]> {
+    return (await this.reader.factory.findMany()).map(({ key, tags, createdAt, ...row }) => ({
+      ...row,
+      tags: JSON.parse(tags) as Record<string, string>,
+      createdAt: Number(createdAt),
+    }));
+  }
+
+  async entities(factoryId: string): Promise<EntityRecord[]> {
+    const rows = await this.reader.entity.findMany({ where: { factoryId } });
+    // Prisma cannot compare columns of two tables, and every older revision would come along.
+    const revisions = await this.reader.$queryRaw<CurrentRevision[]>`
+      SELECT r."entityId", r."text", r."secrets", r."createdAt"
+      FROM "Entity" e JOIN "Revision" r ON r."entityId" = e."id" AND r."number" = e."revision"
+      WHERE e."factoryId" = ${factoryId}`;
+    const current = new Map(revisions.map((revision) => [revision.entityId, revision]));
+    return rows.map((row) => {
+      const { text, secrets, createdAt } = current.get(row.id) as CurrentRevision;
+      return {
+        ...row,
+        kind: row.kind as EntityKind,
+        binding: row.binding ? (JSON.parse(row.binding) as Binding) : undefined,
+        createdAt: Number(row.createdAt),
+        deployedAt: Number(createdAt),
+        text,
+        secrets: secrets ?? undefined,
+      };
+    });
+  }
+
+  async spans(factoryId: string): Promise<SpanRecord[]> {
+    const rows = await this.reader.sliceSpan.findMany({ where: { factoryId }, orderBy: { start: 'asc' } });
+    return rows.map((row) => ({ ...row, start: Number(row.start), end: Number(row.end) }));
+  }
+
+  async sealedSecrets(entityId: string, number: number): Promise<string | undefined> {
+    await this.journal.durable();
+    const where = { entityId_number: { entityId, number } };
+    return (
+      (await this.reader.revision.findUnique({ where, select: { secrets: true } }))?.secrets ?? undefined
+    );
+  }
+
+  saveFactory(factory: FactoryRecord): void {
+    const data = { ...factory, key: keyOf(factory.name), tags: JSON.stringify(factory.tags) };
+    this.journal.batch.add(async (client) => {
+      const { count } = await client.factory.updateMany({ where: { id: factory.id }, data });
+      if (count === 0) await client.factory.create({ data });
+    });
+  }
+
+  deleteFactory(factoryId: string): void {
+    this.journal.batch.add(async (client) => {
+      await client.factory.deleteMany({ where: { id: factoryId } });
+      await client.sliceSpan.deleteMany({ where: { factoryId } });
+      await client.run.deleteMany({ where: { factoryId } });
+    });
+  }
+
+  addRevision({
+    id,
+    factoryId,
+    kind,
+    key,
+    revision,
+    binding,
+    createdAt,
+    deployedAt,
+    text,
+    secrets,
+  }: EntityRecord): void {
+    const data = { revision, binding: binding ? JSON.stringify(binding) : null };
+    this.journal.batch.add(async (client) => {
+      if (revision === 1)
+        await client.entity.create({ data: { ...data, id, factoryId, kind, key, createdAt } });
+      else await client.entity.updateMany({ where: { id }, data });
+      await client.revision.create({
+        data: { entityId: id, number: revision, text, secrets, createdAt: deployedAt },
+      });
+    });
+  }
+
+  saveBinding(id: string, binding: Binding | undefined): void {
+    const data = { binding: binding ? JSON.stringify(binding) : null };
+    this.journal.batch.add((client) => client.entity.updateMany({ where: { id }, data }));
+  }
+
+  deleteEntity(id: string): void {
+    this.journal.batch.add(async (client) => {
+      await client.entity.deleteMany({ where: { id } });
+      await client.sliceSpan.deleteMany({ where: { datasetId: { startsWith: id } } });
+    });
+  }
+}

@@ -1,0 +1,57 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { UserError } from '@/lib/errors';
+import { readOrCreate } from './private-file';
+
+const CIPHER = 'aes-256-gcm';
+const KEY_LENGTH = 32;
+const NONCE_LENGTH = 12;
+const TAG_LENGTH = 16;
+
+export interface StoredSecret {
+  id: string;
+  value: string;
+  address: string;
+}
+
+/** Encrypts a revision's secrets. Each is tied to its entity, so a row copied to another does not open. */
+export class Vault {
+  private readonly key: Buffer;
+
+  /** `key` is base64. Without one, the data directory's own is used. */
+  constructor(dataDir: string, key?: string) {
+    const make = (): string => randomBytes(KEY_LENGTH).toString('base64');
+    this.key = Buffer.from(key || readOrCreate(path.join(dataDir, 'secret.key'), make), 'base64');
+    if (this.key.length !== KEY_LENGTH) {
+      throw new UserError(
+        'The secret key must be 32 bytes in base64. Make one with: openssl rand -base64 32',
+      );
+    }
+  }
+
+  seal(entityId: string, secrets: StoredSecret[]): string {
+    const nonce = randomBytes(NONCE_LENGTH);
+    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(entityId));
+    const body = Buffer.concat([cipher.update(JSON.stringify(secrets)), cipher.final()]);
+    return Buffer.concat([nonce, cipher.getAuthTag(), body]).toString('base64');
+  }
+
+  open(entityId: string, sealed: string): StoredSecret[] {
+    const bytes = Buffer.from(sealed, 'base64');
+    try {
+      const decipher = createDecipheriv(CIPHER, this.key, bytes.subarray(0, NONCE_LENGTH))
+        .setAAD(Buffer.from(entityId))
+        .setAuthTag(bytes.subarray(NONCE_LENGTH, NONCE_LENGTH + TAG_LENGTH));
+      const body = Buffer.concat([
+        decipher.update(bytes.subarray(NONCE_LENGTH + TAG_LENGTH)),
+        decipher.final(),
+      ]);
+      return JSON.parse(body.toString()) as StoredSecret[];
+    } catch (cause) {
+      throw new UserError(
+        'A stored secret was encrypted with another key. Restore secret.key or SLICEWORK_SECRET_KEY, or type the secret again and deploy.',
+        { cause },
+      );
+    }
+  }
+}
