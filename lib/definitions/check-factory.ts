@@ -10,8 +10,8 @@ import { findSharedFile, placeholderIn } from './traps';
 
 export interface FactoryIssue extends Issue {
   owner: Model;
-  /** The entity is sound by itself, and names one that is not there. */
-  missing?: boolean;
+  /** The entity that it names, where the trouble is that there is none. */
+  missing?: { kind: 'dataset' | 'linkedService'; name: string };
 }
 
 type Report = (path: JsonPath, message: string, extra?: Partial<FactoryIssue>) => void;
@@ -212,7 +212,7 @@ function reportMissing(
   const message = placeholderIn(name)
     ? `${name} is a placeholder. Replace it with the name of a ${KIND_NAMES[kind]}.`
     : `There is no ${KIND_NAMES[kind]} named "${name}". Deploy it first, or correct the name.`;
-  report(path, message, { missing: true });
+  report(path, message, { missing: { kind, name } });
 }
 
 /** Checks what holds between entities. `changed` are the ones being deployed: costly warnings are for them alone. */

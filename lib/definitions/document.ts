@@ -3,15 +3,13 @@ import { firstIndex } from '@/lib/windows/timeline';
 import { formatPath, type Json, type JsonPath } from './json';
 import type { Problem } from './problem';
 
-export const MAX_DEFINITION_LENGTH = 2_000_000;
+const MAX_DEFINITION_LENGTH = 2_000_000;
 const MAX_DEPTH = 64;
 
 /** A problem before it has a line. Keys in `path` may be in any letter case. */
-export interface Issue {
+export interface Issue extends Partial<Pick<Problem, 'severity' | 'unsupported' | 'placeholder'>> {
   path: JsonPath;
   message: string;
-  severity?: Problem['severity'];
-  unsupported?: boolean;
 }
 
 const SYNTAX_MESSAGES: Record<string, string> = {
@@ -35,13 +33,6 @@ const OLDER_KEYS: Record<string, string[]> = {
   externaldata: ['waitonexternal'],
 };
 
-/** Spaces that web pages put in indentation, and a byte-order mark. Inside strings they are left alone. */
-export function normalizeText(text: string): string {
-  return text
-    .replace(/^\uFEFF/, '')
-    .replace(/"(?:\\.|[^"\\\n])*"?|[\u00A0\u200B\uFEFF]/g, (match) => (match[0] === '"' ? match : ' '));
-}
-
 /** JSON as people write it, with comments and trailing commas, that remembers where each value stands. */
 export class Document {
   readonly problems: Problem[] = [];
@@ -50,8 +41,11 @@ export class Document {
   private readonly root?: Node;
   private lineStarts?: number[];
 
-  constructor(readonly text: string) {
-    if (!this.isWithinLimits()) return;
+  constructor(
+    readonly text: string,
+    maxLength = MAX_DEFINITION_LENGTH,
+  ) {
+    if (!this.isWithinLimits(maxLength)) return;
     const errors: ParseError[] = [];
     this.root = parseTree(text, errors, { allowTrailingComma: true });
     // Later syntax errors are nearly always echoes of the first.
@@ -66,7 +60,7 @@ export class Document {
   }
 
   /** Points at the value, or at the nearest thing that exists on the way to it. */
-  locate({ path, message, severity = 'error', unsupported }: Issue): Problem {
+  locate({ path, message, severity = 'error', unsupported, placeholder }: Issue): Problem {
     let node = this.root;
     const authored: (string | number)[] = [];
     const missing: (string | number)[] = [];
@@ -79,13 +73,8 @@ export class Document {
     }
     const key = node?.parent?.type === 'property' ? node.parent.children?.[0] : undefined;
     const place = node?.children ? (key ?? { offset: node.offset, length: 1 }) : node;
-    const problem = {
-      severity,
-      message,
-      path: formatPath([...authored, ...missing]),
-      ...this.position(place),
-    };
-    return unsupported ? { ...problem, unsupported } : problem;
+    const found = { severity, message, path: formatPath([...authored, ...missing]), ...this.position(place) };
+    return { ...found, ...(unsupported && { unsupported }), ...(placeholder && { placeholder }) };
   }
 
   private find(node: Node | undefined, step: string | number): Node | undefined {
@@ -100,9 +89,9 @@ export class Document {
     if (node.type === 'array')
       return (node.children ?? []).map((item, index) => this.read(item, [...path, index]));
     if (node.type === 'number') {
-      // Digits that a double would change stay as text.
+      // Digits that a double might change stay as text.
       const digits = this.text.slice(node.offset, node.offset + node.length);
-      return String(node.value) === digits ? (node.value as number) : digits;
+      return digits.length > 15 || /e/i.test(digits + String(node.value)) ? digits : (node.value as number);
     }
     if (node.type !== 'object') return node.value as Json;
     const entries = new Map<string, Json>();
@@ -115,8 +104,8 @@ export class Document {
     return Object.fromEntries(entries);
   }
 
-  private isWithinLimits(): boolean {
-    if (this.text.length > MAX_DEFINITION_LENGTH) {
+  private isWithinLimits(maxLength: number): boolean {
+    if (this.text.length > maxLength) {
       this.report({ offset: 0, length: 1 }, 'A definition can be at most 2 MB long.');
       return false;
     }

@@ -1,5 +1,8 @@
 import { applyEdits, modify, parse } from 'jsonc-parser';
-import { findKey, type Json, type JsonObject } from './json';
+import { Document } from './document';
+import { findKey, isObject, type Json, type JsonObject } from './json';
+
+const STYLE = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
 
 /** Sets keys under `properties` in a valid definition, keeping its comments and its spelling of keys. */
 export function setProperties(text: string, values: Record<string, Json>): string {
@@ -7,9 +10,13 @@ export function setProperties(text: string, values: Record<string, Json>): strin
   const owner = findKey(root, 'properties') ?? 'properties';
   return Object.entries(values).reduce((edited, [key, value]) => {
     const path = [owner, findKey(root[owner] as JsonObject, key) ?? key];
-    return applyEdits(
-      edited,
-      modify(edited, path, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
-    );
+    return applyEdits(edited, modify(edited, path, value, STYLE));
   }, text);
+}
+
+/** A REST client may give the name in the address alone. */
+export function withName(text: string, name: string): string {
+  const { value } = new Document(text);
+  if (!isObject(value) || findKey(value, 'name')) return text;
+  return applyEdits(text, modify(text, ['name'], name, { ...STYLE, getInsertionIndex: () => 0 }));
 }

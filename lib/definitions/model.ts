@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { InputWindow } from '@/lib/windows/dependency';
 import type { Availability } from '@/lib/windows/grid';
 import type { Range } from '@/lib/windows/range';
+import { HOUR } from '@/lib/windows/timespan';
 import type { ServiceRole } from './catalog';
 import type { StructureColumn } from './columns';
 import type { JsonObject } from './json';
@@ -67,3 +68,6 @@ export type Model = LinkedServiceModel | DatasetModel | PipelineModel;
 export const keyOf = (name: string): string => name.toLowerCase();
 
 export const KIND_NAMES = { linkedService: 'linked service', dataset: 'dataset', pipeline: 'pipeline' };
+
+/** The length of a period that is given a start and no end. */
+export const DEFAULT_PERIOD = 48 * HOUR;

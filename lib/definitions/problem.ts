@@ -13,4 +13,6 @@ export interface Problem {
   endColumn: number;
   /** The definition is right for Data Factory, but asks for something Slicework cannot run. */
   unsupported?: boolean;
+  /** The `<placeholder>` that a warning is about. */
+  placeholder?: string;
 }

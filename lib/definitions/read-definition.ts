@@ -1,6 +1,7 @@
 import { getNodePath } from 'jsonc-parser';
 import type { Catalog } from './catalog';
-import { Document, normalizeText, type Issue } from './document';
+import { normalizeText } from './decode';
+import { Document, type Issue } from './document';
 import { formatPath, isObject, property, type Json, type JsonPath } from './json';
 import type { Model } from './model';
 import { toCurrentLayout } from './older-layout';
@@ -85,7 +86,7 @@ export function readDefinition(source: string, catalog: Catalog, hint?: EntityKi
   const found: Issue[] = wrongSort ? [wrongSort] : findMisreadTimespans(value);
   const model = wrongSort ? undefined : new V1Reader(catalog, found).read(kind, value);
   const issues = withPlaceholders(found, value).map((issue) =>
-    model?.kind === 'linkedService' && model.role && 'placeholder' in issue
+    model?.kind === 'linkedService' && model.role && issue.placeholder
       ? { ...issue, message: `${issue.message.slice(0, -1)}, or bind this linked service to the sandbox.` }
       : issue,
   );

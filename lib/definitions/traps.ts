@@ -14,8 +14,8 @@ export function placeholderIn(text: string): string | undefined {
   return PLACEHOLDER.exec(text)?.[0];
 }
 
-export function findPlaceholders(value: Json): (Issue & { placeholder: string })[] {
-  const issues: (Issue & { placeholder: string })[] = [];
+export function findPlaceholders(value: Json): Issue[] {
+  const issues: Issue[] = [];
   mapStrings(value, (text, path) => {
     const placeholder = /^description$/i.test(String(path.at(-1))) ? undefined : placeholderIn(text);
     if (placeholder) {

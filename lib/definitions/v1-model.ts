@@ -3,12 +3,18 @@ import { UserError } from '@/lib/errors';
 import { tokenizeDateFormat } from '@/lib/expressions/date-format';
 import { evaluateText } from '@/lib/expressions/v1';
 import type { Range } from '@/lib/windows/range';
-import { DAY, HOUR } from '@/lib/windows/timespan';
+import { DAY } from '@/lib/windows/timespan';
 import { findType, type Catalog, type TypeDefinition } from './catalog';
 import type { Issue } from './document';
 import type { PartitionedBy } from './fields';
 import { mapStrings, property, type Json, type JsonObject, type JsonPath } from './json';
-import { keyOf, type ActivityModel, type DatasetModel, type LinkedServiceModel } from './model';
+import {
+  DEFAULT_PERIOD,
+  keyOf,
+  type ActivityModel,
+  type DatasetModel,
+  type LinkedServiceModel,
+} from './model';
 import type { Model, PipelineModel } from './model';
 import { parseWith } from './parse-with';
 import type { EntityKind } from './problem';
@@ -16,7 +22,6 @@ import { PARTITION_REFERENCE, PARTITIONED_KEYS } from './resolve';
 import { findPlaceholders, findSharedFile, formatsOf } from './traps';
 import { datasetSchema, linkedServiceSchema, pipelineSchema, type activitySchema } from './v1-schemas';
 
-const DEFAULT_PERIOD = 48 * HOUR;
 const SAMPLE_DAY: Range = { start: Date.UTC(2020, 0, 1), end: Date.UTC(2020, 0, 1) + DAY };
 
 const typeNames = (types: readonly TypeDefinition[]): string => types.map(({ type }) => type).join(', ');

@@ -50,6 +50,7 @@ function entity<Shape extends z.core.$ZodShape>(properties: Shape) {
     $schema: ignored,
     id: ignored,
     etag: ignored,
+    warnings: ignored,
     type: ignored,
   });
 }

@@ -30,6 +30,7 @@ class Parser {
 
   private expression(depth: number): Expression {
     if (depth > MAX_DEPTH) throw new UserError(`The expression nests more than ${MAX_DEPTH} deep.`);
+    this.take(/\$\$/y);
     if (this.take(/-/y)) {
       const operand = this.expression(depth + 1);
       if (operand.type !== 'integer') throw new UserError('A minus sign must be followed by a whole number.');
@@ -39,7 +40,7 @@ class Parser {
     if (digits) return { kind: 'literal', type: 'integer', value: BigInt(digits) };
     if (this.take(/'/y)) return { kind: 'literal', type: 'text', value: this.restOfString() };
 
-    const name = this.take(/(?:\$\$)?[a-z_][\w.]*/iy)?.replace('$$', '') ?? this.fail('a value');
+    const name = this.take(/[a-z_][\w.]*/iy) ?? this.fail('a value');
     if (this.take(/\(/y)) return this.call(name, depth);
     const bound = VARIABLES.get(name.toLowerCase());
     if (bound) return { kind: 'bound', type: 'time', bound };

@@ -1,0 +1,48 @@
+import type { Catalog } from './catalog';
+import { checkFactory } from './check-factory';
+import { keyOf, KIND_NAMES, type Model } from './model';
+import type { Definition } from './read-definition';
+
+const identity = ({ kind, name = '' }: { kind: string; name?: string }): string => `${kind}/${keyOf(name)}`;
+
+/**
+ * Checks definitions against each other and against those already deployed, and adds what it finds to their problems.
+ * With `partial`, the set need not be a whole factory, so a reference that leads outside it is only a warning.
+ */
+export function checkSet(
+  definitions: Definition[],
+  deployed: Model[],
+  catalog: Catalog,
+  partial = false,
+): void {
+  const byIdentity = new Map<string, Definition>();
+  for (const definition of definitions) {
+    if (definition.name === undefined) continue;
+    if (!byIdentity.has(identity(definition))) byIdentity.set(identity(definition), definition);
+    else {
+      const message = `Another file also defines the ${KIND_NAMES[definition.kind]} "${definition.name}".`;
+      const severity = partial ? 'warning' : 'error';
+      definition.problems.push(definition.locate({ path: ['name'], message, severity }));
+    }
+  }
+  const owners = new Map(
+    [...byIdentity.values()].flatMap((one) => (one.model ? [[one.model, one] as const] : [])),
+  );
+  const [first] = owners.values();
+  if (!first) return;
+  const replaced = new Set([...owners.keys()].map(identity));
+  const models = [...deployed.filter((model) => !replaced.has(identity(model))), ...owners.keys()];
+
+  for (const { owner, missing, ...issue } of checkFactory(models, catalog, new Set(owners.keys()))) {
+    // One that is there but cannot be read has its own error, which is the one to mend.
+    if (missing && byIdentity.has(identity(missing))) continue;
+    const definition = owners.get(owner);
+    if (definition) {
+      const severity = missing && partial ? 'warning' : issue.severity;
+      definition.problems.push(definition.locate({ ...issue, severity }));
+    } else if (issue.severity !== 'warning') {
+      const message = `This would break the deployed ${KIND_NAMES[owner.kind]} "${owner.name}". ${issue.message}`;
+      first.problems.push(first.locate({ path: ['properties'], message }));
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { v7 as timeOrderedId } from 'uuid';
+import type { FactoryRecord, RunRecord } from '@/lib/store/records';
+import type { Range } from '@/lib/windows/range';
+import { attemptAt, type Attempt } from './attempt';
+import type { Lane, Task } from './dispatcher';
+import { READY, type FailureSubstate, type Ledger, type SliceRecord } from './ledger';
+import type { ActivityPlan, Plan } from './plan';
+import { SlicePlanner } from './slice-planner';
+import type { Job, Outcome, Supervisor } from './supervisor';
+
+const FAILURE_SUBSTATES: Partial<Record<Outcome['status'], FailureSubstate>> = {
+  TimedOut: 'TimedOut',
+  Canceled: 'Canceled',
+  FailedValidation: 'Validation',
+};
+
+function recordOf({ status, again }: Outcome): SliceRecord {
+  if (again) return { state: 'Waiting', substate: 'Retry', ...again };
+  return status === 'Succeeded' ? READY : { state: 'Failed', substate: FAILURE_SUBSTATES[status] };
+}
+
+/** Records a run's outcome in each ledger where the slice is still that run's. */
+export function settleSlice(ledgers: Iterable<Ledger>, run: RunRecord, outcome: Outcome): void {
+  for (const ledger of ledgers) {
+    const record = ledger.at(run.sliceStart);
+    if (record?.state !== 'InProgress' || record.runId !== run.id) continue;
+    const repeat = record.stale && outcome.status !== 'Canceled';
+    ledger.set({ start: run.sliceStart, end: run.sliceEnd }, repeat ? undefined : recordOf(outcome));
+  }
+}
+
+/** Turns the slices that one activity's planner picks into jobs. */
+export class ActivityLane implements Lane {
+  readonly id: string;
+  readonly concurrency: number;
+  readonly planner: SlicePlanner;
+
+  constructor(
+    private readonly factory: FactoryRecord,
+    private readonly plan: Plan,
+    private readonly activity: ActivityPlan,
+    private readonly supervisor: Supervisor,
+  ) {
+    this.id = laneId(factory.id, activity.id);
+    this.concurrency = activity.model.policy.concurrency;
+    this.planner = new SlicePlanner(activity);
+  }
+
+  take(now: number): Task | undefined {
+    const next = this.planner.take(now);
+    if (!next) return undefined;
+    const { slice, attempt } = next;
+    const { pipeline, model, outputs } = this.activity;
+    const run: RunRecord = {
+      id: timeOrderedId(),
+      factoryId: this.factory.id,
+      datasetId: outputs[0].id,
+      datasetName: outputs[0].name,
+      sliceStart: slice.start,
+      sliceEnd: slice.end,
+      pipelineName: pipeline.name,
+      revision: pipeline.revision,
+      activityName: model.name,
+      activityType: model.type,
+      retryAttempt: attempt,
+      status: 'Running',
+      startedAt: now,
+    };
+    const ledgers = outputs.map(({ ledger }) => ledger);
+    for (const ledger of ledgers) ledger.set(slice, { state: 'InProgress', runId: run.id, attempt });
+    return () =>
+      this.supervisor.run({
+        run,
+        ...this.terms(slice),
+        settle: (outcome) => settleSlice(ledgers, run, outcome),
+      });
+  }
+
+  wakeTime(): number {
+    return this.planner.wakeTime();
+  }
+
+  terms(slice: Range): Pick<Job, 'policy' | 'attempt'> {
+    let attempt: Attempt | undefined;
+    return {
+      policy: this.activity.model.policy,
+      attempt: () => (attempt ??= attemptAt(this.factory.name, this.plan, this.activity, slice)),
+    };
+  }
+}
+
+export const laneId = (factoryId: string, activityId: string): string => `${factoryId}/${activityId}`;

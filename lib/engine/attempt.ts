@@ -1,0 +1,108 @@
+import { createHash } from 'node:crypto';
+import type { DataLocation } from '@/lib/connectors/connector';
+import { datasetTypes } from '@/lib/connectors/registry';
+import { findType } from '@/lib/definitions/catalog';
+import type { JsonObject } from '@/lib/definitions/json';
+import { keyOf, type DatasetModel, type LinkedServiceModel } from '@/lib/definitions/model';
+import { resolveFor, variesBySlice } from '@/lib/definitions/resolve';
+import { UserError } from '@/lib/errors';
+import type { Range } from '@/lib/windows/range';
+import type { ActivityPlan, DatasetPlan, Entity, Plan } from './plan';
+
+/** Names the secrets that a model's tokens stand for. */
+export interface SecretsReference {
+  entityId: string;
+  revision: number;
+  ids: string[];
+}
+
+export interface ServiceReference extends LinkedServiceModel {
+  factoryId: string;
+  sandboxed: boolean;
+  secrets: SecretsReference;
+}
+
+export interface DatasetReference extends Pick<DatasetModel, 'name' | 'structure' | 'properties'> {
+  service: ServiceReference;
+  locations: DataLocation[];
+  validation: DatasetModel['policy']['validation'];
+  secrets: SecretsReference;
+}
+
+/** All that is needed to run an activity once. It is plain JSON and holds no secret. */
+export interface Attempt {
+  pipelineName: string;
+  activityName: string;
+  activityType: string;
+  properties: JsonObject;
+  secrets: SecretsReference;
+  window: Range;
+  stableKey: string;
+  inputs: DatasetReference[];
+  outputs: DatasetReference[];
+  compute?: ServiceReference;
+  /** Those that `properties` names. */
+  otherServices: ServiceReference[];
+}
+
+const MAX_AWAITED_SLICES = 600_000;
+
+const secretsOf = ({ id, revision, secretIds }: Entity): SecretsReference => ({
+  entityId: id,
+  revision,
+  ids: secretIds,
+});
+
+export function referToService(service: Entity<LinkedServiceModel>): ServiceReference {
+  const { model, factoryId, binding } = service;
+  return { ...model, factoryId, sandboxed: binding?.to === 'sandbox', secrets: secretsOf(service) };
+}
+
+/** Undefined where the dataset's type is not implemented. */
+export function locate({ model }: DatasetPlan, slice: Range): DataLocation | undefined {
+  return findType(datasetTypes, model.type)?.locate(resolveFor(slice, model.typeProperties));
+}
+
+/** The dataset, with each distinct place that these of its slices are in. */
+export function referToDataset(dataset: DatasetPlan, range: Range): DatasetReference {
+  const { model, grid } = dataset;
+  const slices = variesBySlice(model.typeProperties) ? range : grid.sliceAt(range.start);
+  if (grid.count(slices) > MAX_AWAITED_SLICES) {
+    throw new UserError(
+      `One run can read at most ${MAX_AWAITED_SLICES} slices of "${model.name}". Narrow its range.`,
+    );
+  }
+  const locations = new Map<string, DataLocation>();
+  for (const slice of grid.slices(slices)) {
+    const location = locate(dataset, slice);
+    if (location) locations.set(JSON.stringify(location), location);
+  }
+  return {
+    name: model.name,
+    structure: model.structure,
+    properties: model.properties,
+    validation: model.policy.validation,
+    service: referToService(dataset.service),
+    locations: [...locations.values()],
+    secrets: secretsOf(dataset.entity),
+  };
+}
+
+export function attemptAt(factoryName: string, plan: Plan, activity: ActivityPlan, slice: Range): Attempt {
+  const { model, pipeline, inputs, outputs } = activity;
+  // From names, not ids, so that it survives deleting and deploying the same definitions again.
+  const identity = [keyOf(factoryName), keyOf(outputs[0].name), slice.start, slice.end].join('/');
+  return {
+    pipelineName: pipeline.name,
+    activityName: model.name,
+    activityType: model.type,
+    properties: resolveFor(slice, model.typeProperties),
+    secrets: secretsOf(pipeline),
+    window: slice,
+    stableKey: createHash('sha256').update(identity).digest('hex'),
+    inputs: inputs.map(({ dataset, dependency }) => referToDataset(dataset, dependency.awaitedBy(slice))),
+    outputs: outputs.map((dataset) => referToDataset(dataset, slice)),
+    compute: model.linkedServiceName ? referToService(plan.service(model.linkedServiceName)) : undefined,
+    otherServices: Object.values(model.otherLinkedServices).map((name) => referToService(plan.service(name))),
+  };
+}

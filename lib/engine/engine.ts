@@ -1,0 +1,154 @@
+import { EventEmitter } from 'node:events';
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { systemClock, type Clock } from '@/lib/clock';
+import { keyOf } from '@/lib/definitions/model';
+import { readDefinition } from '@/lib/definitions/read-definition';
+import { UserError } from '@/lib/errors';
+import type { EntityRecord, FactoryRecord } from '@/lib/store/records';
+import { openStore, type Store } from '@/lib/store/store';
+import { catalog } from './catalog';
+import { Connections } from './connections';
+import { Dispatcher } from './dispatcher';
+import { Factory, type FactoryServices, type Topic } from './factory';
+import type { Entity } from './plan';
+import { SecretSource } from './secrets';
+import { Supervisor, type SupervisorOptions } from './supervisor';
+
+export interface EngineOptions extends Pick<SupervisorOptions, 'execute'> {
+  dataDir: string;
+  clock?: Clock;
+  secretKey?: string;
+}
+
+function toEntity(record: EntityRecord): Entity {
+  const { model, secrets, problems } = readDefinition(record.text, catalog, record.kind);
+  if (!model)
+    throw new UserError(`The stored ${record.kind} "${record.key}" cannot be read: ${problems[0]?.message}`);
+  return { ...record, name: model.name, model, secretIds: secrets.map(({ id }) => id) };
+}
+
+/** Every factory in one data directory, and what they share. A `change` event follows each durable change. */
+export class Engine
+  extends EventEmitter<{ change: [factory: string, topic: Topic] }>
+  implements FactoryServices
+{
+  readonly clock: Clock;
+  readonly dataDir: string;
+  readonly dispatcher: Dispatcher;
+  readonly connections: Connections;
+  readonly secrets: SecretSource;
+  readonly supervisor: Supervisor;
+  private readonly byKey = new Map<string, Factory>();
+  /** The commit that each factory's next event of each topic already waits for. */
+  private readonly announced = new WeakMap<Factory, Partial<Record<Topic, Promise<void>>>>();
+
+  private constructor(
+    readonly store: Store,
+    { dataDir, clock = systemClock, execute }: EngineOptions,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.clock = clock;
+    this.dataDir = dataDir;
+    this.dispatcher = new Dispatcher(clock);
+    this.connections = new Connections(dataDir, clock);
+    this.secrets = new SecretSource(store);
+    const { connections, secrets } = this;
+    this.supervisor = new Supervisor({
+      dataDir,
+      clock,
+      journal: store.journal,
+      connections,
+      secrets,
+      execute,
+    });
+  }
+
+  static async open(options: EngineOptions): Promise<Engine> {
+    const dataDir = path.resolve(options.dataDir);
+    const store = await openStore(dataDir, options.clock ?? systemClock, options.secretKey);
+    const engine = new Engine(store, { ...options, dataDir });
+    await engine.load();
+    return engine;
+  }
+
+  /** No slice starts before this, so a server that cannot take its port has run nothing. */
+  start(): void {
+    this.dispatcher.open();
+  }
+
+  get factories(): Factory[] {
+    return [...this.byKey.values()];
+  }
+
+  factory(name: string): Factory | undefined {
+    return this.byKey.get(keyOf(name));
+  }
+
+  /** Creates it, or updates the one of that name. */
+  saveFactory(record: FactoryRecord): Factory {
+    this.store.definitions.saveFactory(record);
+    const factory = this.factory(record.name) ?? new Factory(record, this);
+    factory.record = record;
+    this.byKey.set(keyOf(record.name), factory);
+    return factory;
+  }
+
+  async deleteFactory(factory: Factory): Promise<void> {
+    const { id, name } = factory.record;
+    factory.stop();
+    this.byKey.delete(keyOf(name));
+    this.store.definitions.deleteFactory(id);
+    await this.supervisor.cancel((run) => run.factoryId === id, 'The factory was deleted.');
+    // Again, for the records of the runs just cancelled. The first freed the name at once.
+    this.store.definitions.deleteFactory(id);
+    this.announce(factory, 'definitions');
+    await this.store.journal.durable();
+    await this.connections.removeSandbox(id);
+    await rm(path.join(this.dataDir, 'logs', id), { recursive: true, force: true });
+  }
+
+  announce(factory: Factory, topic: Topic): void {
+    const commit = this.store.journal.durable();
+    const announced = this.announced.get(factory) ?? {};
+    if (announced[topic] === commit) return;
+    this.announced.set(factory, { ...announced, [topic]: commit });
+    void commit.then(() => {
+      const current = this.announced.get(factory);
+      if (current?.[topic] === commit) current[topic] = undefined;
+      this.emit('change', factory.record.name, topic);
+    });
+  }
+
+  /** Resolves when nothing runs, nothing can start before the clock moves, and all of it is on disk. */
+  async idle(): Promise<void> {
+    await this.dispatcher.idle();
+    await this.store.journal.durable();
+  }
+
+  /** Lets running attempts finish for up to `grace` milliseconds, then interrupts the rest. */
+  async close(grace = 0): Promise<void> {
+    this.dispatcher.stop();
+    for (const factory of this.factories) factory.stop();
+    const cancelTimer = this.clock.at(this.clock.now() + grace, () => this.supervisor.abandonAll());
+    if (!this.store.journal.failure) await this.dispatcher.idle();
+    cancelTimer();
+    await this.connections.close();
+    await this.store.close();
+  }
+
+  private async load(): Promise<void> {
+    const { definitions, runs } = this.store;
+    const records = await definitions.factories();
+    await rm(path.join(this.dataDir, 'scratch'), { recursive: true, force: true, maxRetries: 3 });
+    for (const record of records) {
+      const entities = (await definitions.entities(record.id)).map(toEntity);
+      const spans = await definitions.spans(record.id);
+      const unfinished = await runs.recent(record.id, { statuses: ['Running'] });
+      const factory = new Factory(record, this, entities, spans);
+      for (const run of unfinished) factory.recover(run);
+      this.byKey.set(keyOf(record.name), factory);
+    }
+  }
+}

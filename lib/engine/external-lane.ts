@@ -1,0 +1,148 @@
+import type { Clock } from '@/lib/clock';
+import { checkData, describeLocation } from '@/lib/copy/check-data';
+import { variesBySlice } from '@/lib/definitions/resolve';
+import { messageOf } from '@/lib/errors';
+import type { Range } from '@/lib/windows/range';
+import { describeDuration } from '@/lib/windows/timespan';
+import { Agenda } from './agenda';
+import { locate, referToDataset } from './attempt';
+import type { Connections } from './connections';
+import type { Lane, Task } from './dispatcher';
+import { endpointOf } from './execute';
+import { isMissingData, READY } from './ledger';
+import type { DatasetPlan } from './plan';
+import { recheckTime } from './retry';
+import { SecretScope, type SecretSource } from './secrets';
+
+const SLICES_PER_TASK = 64;
+const CHECKS_AT_ONCE = 8;
+/** Stands for the slice's own path in a reason, so that neighbours lacking their files share one record. */
+const LOCATION = '\uE002';
+
+export function placeOf(dataset: DatasetPlan, slice: Range): string | undefined {
+  const location = locate(dataset, slice);
+  return location && describeLocation(location);
+}
+
+export function explainMissingData(dataset: DatasetPlan, slice: Range, reason: string): string {
+  return reason.replaceAll(LOCATION, () => placeOf(dataset, slice) ?? '');
+}
+
+export interface CheckServices {
+  clock: Clock;
+  connections: Connections;
+  secrets: SecretSource;
+}
+
+/** Looks for an external dataset's data as its slices fall due, and keeps looking until it is there. */
+export class ExternalLane implements Lane {
+  readonly id: string;
+  readonly concurrency = 1;
+  readonly light = true;
+  private readonly agenda = new Agenda();
+  private readonly newestFirst: boolean;
+  private checking?: AbortController;
+  private retired = false;
+
+  constructor(
+    private readonly dataset: DatasetPlan,
+    private readonly services: CheckServices,
+  ) {
+    this.id = dataset.id;
+    this.newestFirst = dataset.consumers.some(
+      ({ activity }) => activity.model.policy.executionPriorityOrder === 'NewestFirst',
+    );
+    this.checkAgain();
+  }
+
+  /** Without waiting for the next scheduled check. */
+  checkAgain(range?: Range): void {
+    for (const span of this.dataset.extent.within(range)) this.agenda.add(span);
+  }
+
+  /** The definitions have changed, so what a check in flight finds no longer counts. */
+  retire(): void {
+    this.retired = true;
+    this.checking?.abort();
+  }
+
+  take(now: number): Task | undefined {
+    const { grid, ledger, model } = this.dataset;
+    const dueUntil = grid.dueUntil(now, model.policy.externalData.dataDelay);
+    for (let stretch; (stretch = this.agenda.next(now, dueUntil, this.newestFirst));) {
+      const { value: record, ...range } = ledger.edge(stretch, this.newestFirst);
+      if (record && !isMissingData(record)) {
+        this.agenda.remove(range);
+        continue;
+      }
+      const parts = this.partsOf(range);
+      for (const part of parts) this.agenda.remove(part);
+      return () => this.check(parts, (record?.checks ?? 0) + 1);
+    }
+    return undefined;
+  }
+
+  wakeTime(): number {
+    const { grid, model } = this.dataset;
+    return this.agenda.wakeTime((start) =>
+      grid.dueTime(grid.sliceAt(start), model.policy.externalData.dataDelay),
+    );
+  }
+
+  /** Where every slice is in the same place, one look answers for all of them. */
+  private partsOf(range: Range): Range[] {
+    if (!variesBySlice(this.dataset.model.typeProperties)) return [range];
+    const parts: Range[] = [];
+    for (const slice of this.dataset.grid.slices(range, this.newestFirst)) {
+      if (parts.push(slice) === SLICES_PER_TASK) break;
+    }
+    return parts;
+  }
+
+  private async check(parts: Range[], checks: number): Promise<void> {
+    const { clock } = this.services;
+    const { ledger, model } = this.dataset;
+    const { retryTimeout } = model.policy.externalData;
+    const controller = (this.checking = new AbortController());
+    const timeOut = (): void =>
+      controller.abort(new Error(`it took over ${describeDuration(retryTimeout)}.`));
+    const cancelTimeout = retryTimeout > 0 ? clock.at(clock.now() + retryTimeout, timeOut) : undefined;
+    const lacks: (string | undefined)[] = [];
+    for (let start = 0; start < parts.length; start += CHECKS_AT_ONCE) {
+      const group = parts.slice(start, start + CHECKS_AT_ONCE);
+      lacks.push(...(await Promise.all(group.map((part) => this.lackOf(part, controller.signal)))));
+    }
+    cancelTimeout?.();
+    if (this.retired) return;
+
+    const at = recheckTime(model.policy.externalData, checks, clock.now());
+    for (const [index, part] of parts.entries()) {
+      const reason = lacks[index];
+      if (reason) this.agenda.postpone(part, at);
+      // A state set by hand meanwhile stands.
+      for (const span of [...ledger.segments(part)].filter(({ value }) => !value || isMissingData(value))) {
+        ledger.set(
+          span,
+          reason ? { state: 'Waiting', substate: 'ValidationRetry', checks, at, reason } : READY,
+        );
+      }
+    }
+  }
+
+  private async lackOf(part: Range, signal: AbortSignal): Promise<string | undefined> {
+    const { model } = this.dataset;
+    if (!model.role)
+      return `Slicework cannot look for ${model.type} data yet. Set the slice to Ready by hand.`;
+    const secrets = new SecretScope(this.services.secrets);
+    try {
+      signal.throwIfAborted();
+      const endpoint = endpointOf(referToDataset(this.dataset, part), { ...this.services, secrets });
+      const lack = await checkData(endpoint, model.policy.validation ?? {}, signal);
+      const [location] = endpoint.locations;
+      return lack && location ? lack.replaceAll(describeLocation(location), LOCATION) : lack;
+    } catch (error) {
+      const cause = messageOf(signal.aborted ? signal.reason : error);
+      return secrets.mask(`The check for its data failed: ${cause}`);
+    }
+  }
+}

@@ -1,0 +1,167 @@
+import { keyOf } from '@/lib/definitions/model';
+import type {
+  ActivityModel,
+  DatasetModel,
+  LinkedServiceModel,
+  Model,
+  PipelineModel,
+} from '@/lib/definitions/model';
+import type { EntityRecord } from '@/lib/store/records';
+import { Dependency } from '@/lib/windows/dependency';
+import { Grid, type Availability } from '@/lib/windows/grid';
+import type { Range } from '@/lib/windows/range';
+import { Timeline } from '@/lib/windows/timeline';
+import type { Ledger } from './ledger';
+
+/** A deployed entity. */
+export interface Entity<M extends Model = Model> extends EntityRecord {
+  name: string;
+  model: M;
+  /** In the order of the model's secret tokens. */
+  secretIds: string[];
+}
+
+export interface DatasetPlan {
+  id: string;
+  /** For a OneTime pipeline's dataset, `<pipeline>.<dataset>`, which no entity can be called. */
+  name: string;
+  model: DatasetModel;
+  /** The entity that defines it, and so holds its secrets. */
+  entity: Entity;
+  service: Entity<LinkedServiceModel>;
+  grid: Grid;
+  ledger: Ledger;
+  producers: ActivityPlan[];
+  consumers: Link[];
+  /** The slices that exist: those in a producer's period, and those that a consumer awaits. */
+  extent: Timeline<true>;
+  /** The OneTime pipeline that it is private to. */
+  owner?: Entity<PipelineModel>;
+}
+
+export interface ActivityPlan {
+  /** The same across revisions. */
+  id: string;
+  pipeline: Entity<PipelineModel>;
+  model: ActivityModel;
+  inputs: Link[];
+  outputs: [DatasetPlan, ...DatasetPlan[]];
+  /** Whole slices. Absent while the pipeline has no active period. */
+  period?: Range;
+}
+
+export interface Link {
+  dataset: DatasetPlan;
+  activity: ActivityPlan;
+  dependency: Dependency;
+}
+
+/** A OneTime pipeline has one slice, due as soon as it begins, whatever its datasets' availability. */
+const ONE_TIME: Availability = { frequency: 'Minute', interval: 1, style: 'StartOfInterval' };
+
+export const activityId = (pipelineName: string, activityName: string): string =>
+  `${keyOf(pipelineName)}/${keyOf(activityName)}`;
+
+/** A factory's entities, linked to each other. It is built anew on every deployment; ledgers carry over. */
+export class Plan {
+  /** By key. */
+  readonly services = new Map<string, Entity<LinkedServiceModel>>();
+  readonly datasets = new Map<string, DatasetPlan>();
+  readonly pipelines: Entity<PipelineModel>[] = [];
+  /** By id. */
+  readonly activities = new Map<string, ActivityPlan>();
+
+  constructor(
+    entities: readonly Entity[],
+    private readonly ledgerOf: (datasetId: string) => Ledger,
+  ) {
+    const ofKind = <M extends Model>(kind: M['kind']): Entity<M>[] =>
+      entities.filter((entity): entity is Entity<M> => entity.kind === kind);
+    for (const service of ofKind<LinkedServiceModel>('linkedService'))
+      this.services.set(service.key, service);
+    for (const entity of ofKind<DatasetModel>('dataset'))
+      this.addDataset(entity.id, entity.name, entity.model, entity);
+    for (const pipeline of ofKind<PipelineModel>('pipeline')) {
+      this.pipelines.push(pipeline);
+      for (const activity of pipeline.model.activities) this.addActivity(pipeline, activity);
+    }
+    for (const dataset of this.datasets.values()) {
+      for (const { period } of dataset.producers) if (period) dataset.extent.set(period, true);
+      for (const { activity, dependency } of dataset.consumers) {
+        if (activity.period) dataset.extent.set(dependency.awaitedByAll(activity.period), true);
+      }
+    }
+  }
+
+  activitiesOf(pipeline: Entity<PipelineModel>): ActivityPlan[] {
+    return pipeline.model.activities.map(({ name }) =>
+      required(this.activities, activityId(pipeline.name, name)),
+    );
+  }
+
+  service(name: string): Entity<LinkedServiceModel> {
+    return required(this.services, keyOf(name));
+  }
+
+  private addDataset(id: string, name: string, model: DatasetModel, entity: Entity): DatasetPlan {
+    const dataset: DatasetPlan = {
+      ...{ id, name, model, entity, producers: [], consumers: [] },
+      service: this.service(model.linkedServiceName),
+      grid: new Grid(model.availability),
+      ledger: this.ledgerOf(id),
+      extent: new Timeline(),
+    };
+    this.datasets.set(keyOf(name), dataset);
+    return dataset;
+  }
+
+  private addActivity(pipeline: Entity<PipelineModel>, model: ActivityModel): void {
+    const { oneTime, period } = pipeline.model;
+    const find = ({ name }: { name: string }): DatasetPlan =>
+      oneTime ? this.privateDataset(pipeline, name) : required(this.datasets, keyOf(name));
+    const outputs = model.outputs.map(find) as ActivityPlan['outputs'];
+    const { grid } = outputs[0];
+    const activity: ActivityPlan = {
+      ...{ id: activityId(pipeline.name, model.name), pipeline, model, outputs, inputs: [] },
+      period: oneTime ? grid.sliceAt(period?.start ?? pipeline.createdAt) : period && grid.cover(period),
+    };
+    for (const input of model.inputs) {
+      const dataset = find(input);
+      const link = {
+        dataset,
+        activity,
+        dependency: new Dependency(grid, dataset.grid, oneTime ? {} : input),
+      };
+      activity.inputs.push(link);
+      dataset.consumers.push(link);
+    }
+    for (const output of outputs) output.producers.push(activity);
+    this.activities.set(activity.id, activity);
+  }
+
+  /** A OneTime pipeline works on its own copy of each dataset, so it touches no scheduled slice. */
+  private privateDataset(pipeline: Entity<PipelineModel>, name: string): DatasetPlan {
+    const key = keyOf(name);
+    const existing = this.datasets.get(`${pipeline.key}.${key}`);
+    if (existing) return existing;
+    const { activities, oneTime } = pipeline.model;
+    const embedded = oneTime?.datasets.find((dataset) => keyOf(dataset.name) === key);
+    const { model, entity } = embedded ? { model: embedded, entity: pipeline } : required(this.datasets, key);
+    const external = !activities.some(({ outputs }) => outputs.some((output) => keyOf(output.name) === key));
+    const own = { ...model, availability: ONE_TIME, external };
+    const dataset = this.addDataset(`${pipeline.id}/${key}`, `${pipeline.name}.${model.name}`, own, entity);
+    dataset.owner = pipeline;
+    return dataset;
+  }
+}
+
+/** Deployment has checked every reference. */
+function required<Value>(map: ReadonlyMap<string, Value>, key: string): Value {
+  const value = map.get(key);
+  if (value === undefined) throw new Error(`The deployed definitions refer to "${key}", which is missing.`);
+  return value;
+}
+
+export function producerAt(dataset: DatasetPlan, time: number): ActivityPlan | undefined {
+  return dataset.producers.find(({ period }) => period && period.start <= time && time < period.end);
+}
