@@ -1,5 +1,6 @@
-import { bundleWorkers } from '../scripts/bundle.js';
+import { bundleProgram, bundleWorkers } from '../scripts/bundle.js';
 
+/** Some tests run child processes, which must match the source. */
 export async function setup() {
-  await bundleWorkers();
+  await Promise.all([bundleWorkers(), bundleProgram('cli', 'lib/cli/main.ts')]);
 }

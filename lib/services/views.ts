@@ -2,6 +2,8 @@
 import type { ServiceRole } from '@/lib/definitions/catalog';
 import type { JsonObject } from '@/lib/definitions/json';
 import type { EntityKind, Problem } from '@/lib/definitions/problem';
+import type { SliceState, SliceSubstate } from '@/lib/engine/slice-status';
+import type { RunStatus } from '@/lib/store/records';
 
 export interface ErrorReply {
   error: { code: string; message: string; details?: Problem[] };
@@ -13,19 +15,7 @@ export interface Page<Item> {
   next?: string;
 }
 
-export type SliceState = 'Waiting' | 'InProgress' | 'Ready' | 'Failed' | 'Skipped';
-export type SliceSubstate =
-  | 'ScheduledTime'
-  | 'DatasetDependencies'
-  | 'ComputeResources'
-  | 'ConcurrencyLimit'
-  | 'ActivityResume'
-  | 'Retry'
-  | 'Validation'
-  | 'ValidationRetry'
-  | 'Validating'
-  | 'TimedOut'
-  | 'Canceled';
+export type { RunStatus, SliceState, SliceSubstate };
 
 /** Slices that are not yet due count only where the active period is short enough to list. */
 export type SliceCounts = Record<SliceState, number>;
@@ -138,9 +128,6 @@ export interface SliceDetail {
   runs: RunView[];
 }
 
-export type RunStatus =
-  'Running' | 'Succeeded' | 'FailedExecution' | 'FailedValidation' | 'TimedOut' | 'Canceled' | 'Abandoned';
-
 export interface RunView {
   id: string;
   dataset: string;
@@ -165,6 +152,26 @@ export interface RunDetail extends RunView {
   logs: { name: string; size: number }[];
 }
 
+/** One activity's work on one slice, under Data Factory's field names. */
+export interface ActivityWindow {
+  pipelineName: string;
+  activityName: string;
+  activityType: string;
+  linkedServiceName?: string;
+  inputDatasets: string[];
+  outputDatasets: string[];
+  windowStart: string;
+  windowEnd: string;
+  windowState: SliceState;
+  windowSubstate?: SliceSubstate;
+  runAttempts: number;
+  /** Of the latest run. */
+  runStart?: string;
+  runEnd?: string;
+  durationInMs?: number;
+  percentComplete: number;
+}
+
 export interface RerunRequest {
   start: string;
   end: string;
@@ -185,6 +192,30 @@ export interface RerunResult {
     /** Show it before running: for one, that rows will be appended again. */
     warning?: string;
   }[];
+}
+
+export interface ProgressRequest {
+  pipelines?: string[];
+  slices?: { dataset: string; start: string; end: string }[];
+}
+
+/** How far some slices have got, of those that are due. */
+export interface Progress {
+  counts: SliceCounts;
+  /** Something that they depend on is running, or will be retried. */
+  busy: boolean;
+  /** When not busy: the root causes that hold up the rest. */
+  causes: SliceView[];
+}
+
+export interface ValidatedEntity {
+  file: string;
+  kind: EntityKind;
+  name: string | null;
+  valid: boolean;
+  /** It is valid, and all that it reaches is implemented. */
+  runnable: boolean;
+  problems: Problem[];
 }
 
 export interface SandboxListing {

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { dataOption, define, repeated, wholeNumber } from '../options';
+
+interface Options {
+  port: number;
+  host: string;
+  data: string;
+  allowHost?: string[];
+}
+
+async function start({ port, host, data, allowHost }: Options): Promise<void> {
+  const { SLICEWORK_TOKEN: token, SLICEWORK_SECRET_KEY: secretKey } = process.env;
+  const { serve } = await import('@/lib/server/serve');
+  const server = await serve({ port, host, dataDir: data, hostNames: allowHost, token, secretKey });
+
+  let stoppingSince: number | undefined;
+  const stop = (): void => {
+    // One Ctrl+C arrives twice under npm, which passes it on. A later one is impatience, and loses nothing.
+    if (stoppingSince && Date.now() - stoppingSince > 500) process.exit(1);
+    if (stoppingSince) return;
+    stoppingSince = Date.now();
+    console.log('Stopping. Running attempts have 10 seconds to finish.');
+    void server.close().then(() => process.exit(0));
+  };
+  process.on('SIGINT', stop).on('SIGTERM', stop);
+  console.log(`Slicework is running, with its data in ${server.engine.dataDir}. Open:\n`);
+  console.log(`  ${server.url}/?token=${encodeURIComponent(server.token)}\n`);
+}
+
+export function addServeCommand(program: Command): void {
+  define(
+    program,
+    'serve',
+    'start the portal, the REST API and the scheduler',
+    'serve --port 8080 --data ./data',
+  )
+    .option('--port <port>', 'the port; 0 picks a free one', wholeNumber(0, 65_535), 3000)
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .addOption(dataOption())
+    .option('--allow-host <name>', 'a host name that browsers may use to reach it', repeated)
+    .action(start);
+}

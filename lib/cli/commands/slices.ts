@@ -1,0 +1,243 @@
+import type { Command } from 'commander';
+import { factoryId, ownerFields, sliceRecord } from '@/lib/server/routes/v1-records';
+import type { ActivityWindow, RerunRequest, RerunResult, SliceDetail, SliceView } from '@/lib/services/views';
+import { at, FactoryClient, withQuery } from '../client';
+import { onFactory, oneOf, SLICE_STATES, time, wholeNumber, withWait } from '../options';
+import type { FactoryOptions, WaitOptions } from '../options';
+import { counted, describeSlice, fields, print, table } from '../output';
+import { waitIfAsked } from '../wait';
+
+interface RangeOptions extends FactoryOptions, WaitOptions {
+  start: string;
+  end?: string;
+  upstream?: boolean;
+}
+
+function withRange(command: Command): Command {
+  return withWait(command)
+    .requiredOption('--start <time>', 'the first slice', time)
+    .option('--end <time>', 'the end of the last; without it, one slice', time)
+    .option('--upstream', 'also the slices that feed them in the same pipeline');
+}
+
+async function listSlices(
+  dataset: string,
+  options: Partial<RangeOptions> & FactoryOptions & { state?: string; limit: number },
+) {
+  const client = new FactoryClient(options);
+  const { start, end, state, limit } = options;
+  const factory = await client.factory();
+  const slices = await client.list<SliceView>(
+    at`datasets/${dataset}/slices`,
+    { start, end, state, order: 'oldest' },
+    limit,
+  );
+  const head = [
+    'Start',
+    'End',
+    'State',
+    'SubState',
+    'RetryCount',
+    'LongRetryCount',
+    'LatencyStatus',
+    'Reason',
+  ];
+  const rows = slices.map((one) => [
+    one.start,
+    one.end,
+    one.state,
+    one.substate,
+    one.retryCount,
+    one.longRetryCount,
+    '',
+    one.reason,
+  ]);
+  const owner = fields({ ...ownerFields(factory), datasetName: slices[0]?.dataset ?? dataset });
+  print(
+    options,
+    slices.map((slice) => sliceRecord(factory, slice)),
+    () => `${owner}\n\n${rows.length > 0 ? table(head, rows) : 'No slices.'}`,
+  );
+}
+
+async function setStatus(dataset: string, state: string, options: RangeOptions): Promise<void> {
+  const client = new FactoryClient(options);
+  const { start, end = start, upstream } = options;
+  const path = factoryId(await client.factory()) + at`/datasets/${dataset}/slices/setstatus`;
+  await client.send('PUT', withQuery(path, { start, end }), {
+    sliceState: state,
+    updateType: upstream ? 'UpstreamInPipeline' : 'Individual',
+  });
+  print(options, { dataset, start, end, state }, () => `Set to ${state}.`);
+  await waitIfAsked(client, options, { slices: [{ dataset, start, end }] });
+}
+
+async function rerun(
+  dataset: string,
+  options: RangeOptions & { downstream?: boolean; failed?: boolean; dryRun?: boolean },
+) {
+  const client = new FactoryClient(options);
+  const { start, end = start, upstream, downstream, failed: failedOnly, dryRun } = options;
+  const request: RerunRequest = { start, end, upstream, downstream, failedOnly, dryRun };
+  const result = await client.send<RerunResult>('POST', at`datasets/${dataset}/rerun`, request);
+  const slices = result.datasets.flatMap((one) =>
+    one.ranges.map((range) => ({ dataset: one.dataset, ...range })),
+  );
+  const total = result.datasets.reduce((sum, { count }) => sum + count, 0);
+  print(options, result, () => {
+    if (total === 0)
+      return `Nothing to rerun: no slice in that range has ${failedOnly ? 'failed' : 'ended'}.`;
+    return [
+      `${dryRun ? 'Would rerun' : 'Rerunning'} ${counted(total, 'slice')}:`,
+      table(
+        ['Dataset', 'Start', 'End'],
+        slices.map((one) => [one.dataset, one.start, one.end]),
+      ),
+      ...result.datasets.flatMap(({ dataset: name, warning }) => (warning ? [`${name}: ${warning}`] : [])),
+    ].join('\n');
+  });
+  if (!dryRun) await waitIfAsked(client, options, { slices });
+}
+
+async function explain(dataset: string, start: string, options: FactoryOptions): Promise<void> {
+  const detail = await new FactoryClient(options).get<SliceDetail>(at`datasets/${dataset}/slices/${start}`);
+  const chain = [detail.slice, ...detail.causes].map(
+    (slice, depth) => (depth > 0 ? '  because ' : '') + describeSlice(slice),
+  );
+  const runs = detail.runs.map((run) => [run.startedAt, run.status, run.id]);
+  print(options, detail, () =>
+    [...chain, ...(runs.length > 0 ? ['', table(['Started', 'Status', 'Run'], runs)] : [])].join('\n'),
+  );
+}
+
+type WindowOptions = FactoryOptions & { top: number } & Partial<
+    Record<
+      | 'pipeline'
+      | 'activity'
+      | 'dataset'
+      | 'state'
+      | 'substate'
+      | 'start'
+      | 'end'
+      | 'runStart'
+      | 'runEnd'
+      | 'filter'
+      | 'orderBy',
+      string
+    >
+  >;
+
+async function listWindows(options: WindowOptions, command: Command): Promise<void> {
+  const { pipeline, activity, dataset, runStart, runEnd, filter, orderBy, top } = options;
+  if (activity && !pipeline) command.error('error: --activity needs --pipeline');
+  if (dataset && pipeline) command.error('error: give --dataset or --pipeline, not both');
+  const client = new FactoryClient(options);
+  const owner = dataset ? at`/datasets/${dataset}` : pipeline ? at`/datapipelines/${pipeline}` : '';
+  const path = `${factoryId(await client.factory())}${owner}${activity ? at`/activities/${activity}` : ''}/activitywindows`;
+  const query = {
+    windowState: options.state,
+    windowSubstate: options.substate,
+    windowStart: options.start,
+    windowEnd: options.end,
+  };
+  const windows: ActivityWindow[] = [];
+  for (let search: string | undefined = ''; search !== undefined && windows.length < top;) {
+    const body = { ...query, runStart, runEnd, filter, orderBy, top: top - windows.length };
+    const reply: { value: { activityWindows: ActivityWindow[] }; nextLink?: string } = await client.send(
+      'POST',
+      path + search,
+      body,
+    );
+    windows.push(...reply.value.activityWindows);
+    search = reply.nextLink && new URL(reply.nextLink).search;
+  }
+  const head = [
+    'PipelineName',
+    'ActivityName',
+    'WindowStart',
+    'WindowEnd',
+    'State',
+    'SubState',
+    'Attempts',
+    'RunStart',
+  ];
+  const rows = windows.map((w) => [
+    w.pipelineName,
+    w.activityName,
+    w.windowStart,
+    w.windowEnd,
+    w.windowState,
+    w.windowSubstate,
+    w.runAttempts,
+    w.runStart,
+  ]);
+  print(options, windows, () => table(head, rows));
+}
+
+export function addSliceCommands(program: Command): void {
+  const slice = program.command('slice').description('list slices, and set their status');
+  onFactory(
+    slice,
+    'list <dataset>',
+    'list a dataset’s slices, oldest first',
+    'slice list Orders -f Sales --start 2016-04-01',
+  )
+    .option('--start <time>', 'from this time', time)
+    .option('--end <time>', 'up to this time', time)
+    .option('--state <state>', `only those that are ${SLICE_STATES.join(', ')}`, oneOf(SLICE_STATES))
+    .option('--limit <count>', 'at most this many', wholeNumber(1), 1000)
+    .action(listSlices);
+  const example = 'slice set-status Orders Ready -f Sales --start 2016-04-01 --end 2016-04-02';
+  withRange(onFactory(slice, 'set-status', 'set the status of slices; Waiting reruns them', example))
+    .argument('<dataset>')
+    .argument('<state>', SLICE_STATES.join(', '), oneOf(SLICE_STATES))
+    .action(setStatus);
+
+  onFactory(
+    program,
+    'explain',
+    'say why a slice waits or failed, down to the root cause',
+    'explain Orders 2016-04-01T05:00 -f Sales',
+  )
+    .argument('<dataset>')
+    .argument('<time>', 'any time in the slice', time)
+    .action(explain);
+
+  const reruns = [
+    '--start 2016-04-01T05:00 --wait',
+    '--start 2016-04-01 --end 2016-05-01 --failed --downstream --dry-run',
+  ];
+  withRange(
+    onFactory(
+      program,
+      'rerun <dataset>',
+      'run slices again',
+      ...reruns.map((line) => `rerun Orders -f Sales ${line}`),
+    ),
+  )
+    .option('--downstream', 'also every slice made from them, in any pipeline')
+    .option('--failed', 'only the failed slices of the range')
+    .option('--dry-run', 'list what would run, and change nothing')
+    .action(rerun);
+
+  onFactory(
+    program,
+    'windows',
+    'list activity windows, newest first',
+    'windows -f Sales --state Failed',
+    `windows -f Sales --filter "runAttempts gt 1" --order-by "runStart desc"`,
+  )
+    .option('--pipeline <name>', 'of one pipeline')
+    .option('--activity <name>', 'of one of its activities')
+    .option('--dataset <name>', 'that produce one dataset')
+    .option('--state <state>', SLICE_STATES.join(', '), oneOf(SLICE_STATES))
+    .option('--substate <substate>', 'such as DatasetDependencies')
+    .option('--start <time>', 'windows from this time', time)
+    .option('--end <time>', 'windows up to this time', time)
+    .option('--run-start <time>', 'whose run started at or after this', time)
+    .option('--run-end <time>', 'whose run ended by this', time)
+    .option('--filter <filter>', 'comparisons joined by "and" or "or"')
+    .option('--order-by <order>', 'a field, then asc or desc')
+    .option('--top <count>', 'at most this many', wholeNumber(1), 100)
+    .action(listWindows);
+}

@@ -1,0 +1,16 @@
+// How the command line finds the server that is using a data folder.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+export const tokenFile = (dataDir: string): string => path.join(dataDir, 'token');
+const addressFile = (dataDir: string): string => path.join(dataDir, 'address');
+
+export function publishAddress(dataDir: string, url: string): void {
+  writeFileSync(addressFile(dataDir), `${url}\n`);
+}
+
+export function findServer(dataDir: string): { url?: string; token?: string } {
+  const read = (file: string): string | undefined =>
+    existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
+  return { url: read(addressFile(dataDir)), token: read(tokenFile(dataDir)) };
+}

@@ -1,0 +1,58 @@
+import { Hono, type MiddlewareHandler } from 'hono';
+import { getPath } from 'hono/utils/url';
+import type { Engine } from '@/lib/engine/engine';
+import { sameSiteOnly, signIn, type AccessOptions } from './access';
+import { errorReply, replyToError } from './replies';
+import type { ApiEnvironment } from './requests';
+import { authoringRoutes } from './routes/authoring';
+import { eventRoutes } from './routes/events';
+import { monitoringRoutes } from './routes/monitoring';
+import { sandboxRoutes } from './routes/sandbox';
+import { normalizeV1Path, v1Routes } from './routes/v1';
+
+const API_PATHS = ['/api/*', '/subscriptions/*'];
+
+function routedPath(request: Request): string {
+  const path = getPath(request);
+  return /^\/subscriptions\//i.test(path) ? normalizeV1Path(path) : path;
+}
+
+/** Memory runs ahead of the disk, so no reply leaves until all that it could tell of is durable. */
+function replyWhenDurable(engine: Engine): MiddlewareHandler<ApiEnvironment> {
+  const { journal } = engine.store;
+  return async (c, next) => {
+    if (journal.failure) {
+      return errorReply(
+        c,
+        503,
+        'Unavailable',
+        `Work is paused until the database can be written: ${journal.failure}`,
+      );
+    }
+    c.set('engine', engine);
+    c.header('Cache-Control', 'no-store');
+    await next();
+    return journal.durable();
+  };
+}
+
+/** Sign-in and both APIs. What it does not route is a page, for the caller to add. */
+export function createApi(engine: Engine, access: AccessOptions): Hono<ApiEnvironment> {
+  const app = new Hono<ApiEnvironment>({ getPath: routedPath });
+  app.onError(replyToError);
+  app.use(sameSiteOnly(access));
+  app.get('/api/health', (c) =>
+    engine.store.journal.failure ? c.json({ status: 'paused' }, 503) : c.json({ status: 'ok' }),
+  );
+  app.use(signIn(access));
+  for (const path of API_PATHS) app.use(path, replyWhenDurable(engine));
+  for (const routes of [authoringRoutes, monitoringRoutes, sandboxRoutes, eventRoutes])
+    app.route('/api', routes);
+  app.route('/', v1Routes);
+  for (const path of API_PATHS) {
+    app.all(path, (c) =>
+      errorReply(c, 404, 'NotFound', `There is no route for ${c.req.method} ${c.req.path}.`),
+    );
+  }
+  return app;
+}

@@ -1,0 +1,50 @@
+import { Readable } from 'node:stream';
+import type { Context } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { Problem } from '@/lib/definitions/problem';
+import { UserError, type ErrorCode } from '@/lib/errors';
+import { InvalidDefinition } from '@/lib/services/deploy';
+import type { ErrorReply } from '@/lib/services/views';
+
+const STATUSES: Record<ErrorCode, ContentfulStatusCode> = {
+  Invalid: 400,
+  NotFound: 404,
+  Conflict: 409,
+  Changed: 412,
+  TooLarge: 413,
+};
+
+export function errorReply(
+  c: Context,
+  status: ContentfulStatusCode,
+  code: string,
+  message: string,
+  details?: Problem[],
+): Response {
+  return c.json({ error: { code, message, details } } satisfies ErrorReply, status);
+}
+
+export function replyToError(error: Error, c: Context): Response {
+  if (error instanceof UserError) {
+    const details = error instanceof InvalidDefinition ? error.problems : undefined;
+    return errorReply(c, STATUSES[error.code], error.code, error.message, details);
+  }
+  if (!c.req.raw.signal.aborted) console.error(`${c.req.method} ${c.req.path} failed.`, error);
+  return errorReply(
+    c,
+    500,
+    'InternalError',
+    'Slicework failed unexpectedly. The server’s output has the details.',
+  );
+}
+
+/** Users' content is only ever plain text or a download, so a browser never runs it. */
+export function contentReply(c: Context, content: Readable, downloadAs?: string): Response {
+  c.header('Content-Type', downloadAs ? 'application/octet-stream' : 'text/plain; charset=utf-8');
+  if (downloadAs) {
+    const escape = (mark: string): string => `%${mark.charCodeAt(0).toString(16)}`;
+    const name = encodeURIComponent(downloadAs).replace(/['()*]/g, escape);
+    c.header('Content-Disposition', `attachment; filename*=UTF-8''${name}`);
+  }
+  return c.body(Readable.toWeb(content) as ReadableStream);
+}

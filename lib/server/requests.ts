@@ -1,0 +1,55 @@
+import type { Context } from 'hono';
+import type { z } from 'zod';
+import { decodeDefinition } from '@/lib/definitions/decode';
+import { Document, type Issue } from '@/lib/definitions/document';
+import { formatPath, type Json } from '@/lib/definitions/json';
+import { parseWith } from '@/lib/definitions/parse-with';
+import type { Engine } from '@/lib/engine/engine';
+import { UserError } from '@/lib/errors';
+import { scopeOf, type Scope } from '@/lib/services/lookup';
+
+const MAX_BODY_BYTES = 64 * 1024 * 1024;
+
+export interface ApiEnvironment {
+  Variables: { engine: Engine };
+}
+export type ApiContext = Context<ApiEnvironment>;
+
+export const param = (c: ApiContext, name: string): string => c.req.param(name) ?? '';
+
+/** Call it after reading the body, so that the factory cannot be deleted in between. */
+export const scope = (c: ApiContext): Scope => scopeOf(c.var.engine, param(c, 'factory'));
+
+export async function readText(c: Context): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let length = Number(c.req.header('content-length')) > MAX_BODY_BYTES ? Infinity : 0;
+  for await (const chunk of (c.req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
+    if ((length += chunk.length) > MAX_BODY_BYTES)
+      throw new UserError('A request can be at most 64 MB.', { code: 'TooLarge' });
+    chunks.push(chunk);
+  }
+  return decodeDefinition(Buffer.concat(chunks));
+}
+
+/** Keys and enum values ignore case, as in definitions. */
+function validate<T>(schema: z.ZodType<T>, value: Json): T {
+  const issues: Issue[] = [];
+  const { data } = parseWith(schema, value, [], issues);
+  const error = issues.find(({ severity }) => severity !== 'warning');
+  if (error) throw new UserError(`The request is wrong at ${formatPath(error.path)}: ${error.message}`);
+  return data as T;
+}
+
+export async function readBody<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+  const document = new Document((await readText(c)).trim() || '{}', MAX_BODY_BYTES);
+  const [problem] = document.problems;
+  if (problem) throw new UserError(`The request is not JSON. Line ${problem.line}: ${problem.message}`);
+  return validate(schema, document.value ?? null);
+}
+
+export function readQuery<T>(c: Context, schema: z.ZodType<T>): T {
+  return validate(
+    schema,
+    Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== '')),
+  );
+}

@@ -1,0 +1,88 @@
+// Factories and their definitions, for the portal and the command line.
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { flag } from '@/lib/definitions/fields';
+import { checkDraft, deploy, deployOne } from '@/lib/services/deploy';
+import { deleteEntity, listEntities, setSandboxed, summarize, viewEntity } from '@/lib/services/entities';
+import { createFactory, listFactories, viewFactory } from '@/lib/services/factories';
+import { entityOf } from '@/lib/services/lookup';
+import { setActivePeriod, setPaused, terminate } from '@/lib/services/pipelines';
+import { createSample, listSamples } from '@/lib/services/samples';
+import { viewCatalog } from '@/lib/services/templates';
+import { param, readBody, scope, type ApiContext, type ApiEnvironment } from '../requests';
+
+const kind = z.enum(['linkedService', 'dataset', 'pipeline']);
+const draft = z.object({
+  text: z.string(),
+  kind: kind.optional(),
+  etag: z.string().optional(),
+  file: z.string().optional(),
+});
+const drafts = z.object({ drafts: z.array(draft).max(20_000), sandbox: flag.optional() });
+const newFactory = z.object({
+  name: z.string(),
+  subscriptionId: z.string().optional(),
+  resourceGroup: z.string().optional(),
+  location: z.string().optional(),
+});
+export const activePeriod = z.object({
+  start: z.string(),
+  end: z.string().optional(),
+  forceRecalc: flag.optional(),
+  autoResolve: flag.optional(),
+});
+
+const FACTORY = '/factories/:factory';
+const ENTITY = `${FACTORY}/entities/:kind{(?:linkedService|dataset|pipeline)}/:name`;
+const kindOf = (c: ApiContext): z.infer<typeof kind> => kind.parse(param(c, 'kind'));
+
+export const authoringRoutes = new Hono<ApiEnvironment>()
+  .get('/catalog', (c) => c.json(viewCatalog(c.var.engine.clock.now())))
+  .get('/samples', async (c) => c.json(await listSamples()))
+  .post('/samples/:id', async (c) =>
+    c.json(viewFactory(await createSample(c.var.engine, param(c, 'id'))), 201),
+  )
+
+  .get('/factories', (c) => c.json(listFactories(c.var.engine)))
+  .post('/factories', async (c) => {
+    const { name, ...settings } = await readBody(c, newFactory);
+    return c.json(viewFactory(createFactory(c.var.engine, name, settings)), 201);
+  })
+  .get(FACTORY, (c) => c.json(viewFactory(scope(c))))
+  .delete(FACTORY, async (c) => {
+    await c.var.engine.deleteFactory(scope(c).factory);
+    return c.body(null, 204);
+  })
+
+  .get(`${FACTORY}/entities`, (c) => c.json(listEntities(scope(c)).map(summarize)))
+  .get(`${FACTORY}/export`, (c) => c.json(listEntities(scope(c)).map(viewEntity)))
+  .get(ENTITY, (c) => c.json(viewEntity(entityOf(scope(c), kindOf(c), param(c, 'name')))))
+  .delete(ENTITY, async (c) => {
+    await deleteEntity(scope(c), kindOf(c), param(c, 'name'), c.req.header('if-match'));
+    return c.body(null, 204);
+  })
+  .post(`${FACTORY}/check`, async (c) => {
+    const body = await readBody(c, draft);
+    return c.json(checkDraft(scope(c), body));
+  })
+  .post(`${FACTORY}/deploy`, async (c) => {
+    const body = await readBody(c, draft);
+    return c.json(deployOne(scope(c), body));
+  })
+  .post(`${FACTORY}/deploy-all`, async (c) => {
+    const body = await readBody(c, drafts);
+    return c.json(deploy(scope(c), body.drafts, { sandbox: body.sandbox }));
+  })
+
+  .put(`${FACTORY}/bindings/:name`, (c) => c.json(setSandboxed(scope(c), param(c, 'name'), true)))
+  .delete(`${FACTORY}/bindings/:name`, (c) => c.json(setSandboxed(scope(c), param(c, 'name'), false)))
+
+  .post(`${FACTORY}/pipelines/:name/pause`, (c) => c.json(setPaused(scope(c), param(c, 'name'), true)))
+  .post(`${FACTORY}/pipelines/:name/resume`, (c) => c.json(setPaused(scope(c), param(c, 'name'), false)))
+  .post(`${FACTORY}/pipelines/:name/terminate`, async (c) =>
+    c.json(await terminate(scope(c), param(c, 'name'))),
+  )
+  .post(`${FACTORY}/pipelines/:name/period`, async (c) => {
+    const body = await readBody(c, activePeriod);
+    return c.json(setActivePeriod(scope(c), param(c, 'name'), body));
+  });

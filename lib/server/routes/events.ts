@@ -1,0 +1,28 @@
+import { Hono } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import type { ChangeEvent } from '@/lib/services/views';
+import type { ApiEnvironment } from '../requests';
+
+/** A change goes out at once. Those that follow within this time go out together. */
+const QUIET_TIME = 150;
+
+export const eventRoutes = new Hono<ApiEnvironment>().get('/events', (c) =>
+  streamSSE(c, async (stream) => {
+    const { engine } = c.var;
+    const pending = new Set<string>();
+    let wake = (): void => undefined;
+    const note = (factory: string, topic: ChangeEvent['topic']): void => {
+      pending.add(JSON.stringify({ factory, topic } satisfies ChangeEvent));
+      wake();
+    };
+    engine.on('change', note);
+    stream.onAbort(() => wake());
+    await stream.write('retry: 1000\n\n');
+    while (!stream.aborted) {
+      if (pending.size === 0) await new Promise<void>((resolve) => (wake = resolve));
+      for (const data of [...pending]) if (pending.delete(data)) await stream.writeSSE({ data });
+      await stream.sleep(QUIET_TIME);
+    }
+    engine.off('change', note);
+  }),
+);

@@ -1,0 +1,83 @@
+// Slices, runs and logs, for the portal and the command line.
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { flag, integer } from '@/lib/definitions/fields';
+import { instant } from '@/lib/definitions/v1-schemas';
+import { viewGraph } from '@/lib/services/graph';
+import { progressOf } from '@/lib/services/progress';
+import { rerun } from '@/lib/services/rerun';
+import { cancelRun, getRun, listRuns, readLog } from '@/lib/services/runs';
+import { explainSlice, listSlices } from '@/lib/services/slices';
+import { RUN_STATUSES } from '@/lib/store/records';
+import { contentReply } from '../replies';
+import { param, readBody, readQuery, scope, type ApiEnvironment } from '../requests';
+
+export const sliceState = z.enum(['Waiting', 'InProgress', 'Ready', 'Failed', 'Skipped']);
+
+const paging = { limit: integer(1, 1000).default(100), cursor: z.string().optional() };
+const sliceQuery = z.object({
+  ...paging,
+  start: instant.optional(),
+  end: instant.optional(),
+  state: sliceState.optional(),
+  order: z.enum(['newest', 'oldest']).default('newest'),
+});
+const runQuery = z.object({
+  ...paging,
+  status: z
+    .string()
+    .transform((list) => list.split(','))
+    .pipe(z.array(z.enum(RUN_STATUSES)))
+    .optional(),
+});
+const logQuery = z.object({
+  offset: integer(0).optional(),
+  tail: integer(0).optional(),
+  download: z.string().optional(),
+});
+const rerunRequest = z.object({
+  start: z.string(),
+  end: z.string(),
+  upstream: flag.optional(),
+  downstream: flag.optional(),
+  failedOnly: flag.optional(),
+  dryRun: flag.optional(),
+});
+
+const progressRequest = z.object({
+  pipelines: z.array(z.string()).optional(),
+  slices: z.array(z.object({ dataset: z.string(), start: z.string(), end: z.string() })).optional(),
+});
+
+export const monitoringRoutes = new Hono<ApiEnvironment>()
+  .basePath('/factories/:factory')
+  .get('/graph', (c) => c.json(viewGraph(scope(c))))
+  .post('/progress', async (c) => {
+    const body = await readBody(c, progressRequest);
+    return c.json(await progressOf(scope(c), body));
+  })
+
+  .get('/datasets/:name/slices', async (c) => {
+    const { start, end, order, ...query } = readQuery(c, sliceQuery);
+    const options = { ...query, range: { start, end }, newestFirst: order === 'newest' };
+    return c.json(await listSlices(scope(c), param(c, 'name'), options));
+  })
+  .get('/datasets/:name/slices/:start', async (c) =>
+    c.json(await explainSlice(scope(c), param(c, 'name'), param(c, 'start'))),
+  )
+  .post('/datasets/:name/rerun', async (c) => {
+    const body = await readBody(c, rerunRequest);
+    return c.json(rerun(scope(c), param(c, 'name'), body));
+  })
+
+  .get('/runs', async (c) => {
+    const { status, ...page } = readQuery(c, runQuery);
+    return c.json(await listRuns(scope(c), { ...page, statuses: status && [...new Set(status)] }));
+  })
+  .get('/runs/:id', async (c) => c.json(await getRun(scope(c), param(c, 'id'))))
+  .post('/runs/:id/cancel', async (c) => c.json(await cancelRun(scope(c), param(c, 'id'))))
+  .get('/runs/:id/logs/:name', async (c) => {
+    const { download, ...part } = readQuery(c, logQuery);
+    const name = param(c, 'name');
+    return contentReply(c, await readLog(scope(c), param(c, 'id'), name, part), download && name);
+  });

@@ -1,0 +1,48 @@
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { uploadSampleFiles } from '@/lib/services/samples';
+import * as sandbox from '@/lib/services/sandbox';
+import { contentReply } from '../replies';
+import { param, readBody, readQuery, scope, type ApiContext, type ApiEnvironment } from '../requests';
+
+const service = (c: ApiContext): string => param(c, 'service');
+const filePath = (c: ApiContext): string => readQuery(c, z.object({ path: z.string() })).path;
+
+export const sandboxRoutes = new Hono<ApiEnvironment>()
+  .basePath('/factories/:factory/sandbox')
+  .post('/', async (c) => {
+    const { role } = await readBody(c, z.object({ role: z.enum(['files', 'sql']) }));
+    return c.json(sandbox.addSandboxStore(scope(c), role), 201);
+  })
+
+  .get('/:service/files', async (c) =>
+    c.json(await sandbox.listSandboxFiles(scope(c), service(c), c.req.query('path') ?? '')),
+  )
+  .get('/:service/file', async (c) => {
+    const path = filePath(c);
+    return contentReply(
+      c,
+      await sandbox.readSandboxFile(scope(c), service(c), path),
+      path.split('/').at(-1) || 'file',
+    );
+  })
+  .put('/:service/file', async (c) => {
+    const content = (c.req.raw.body as AsyncIterable<Uint8Array> | null) ?? new Uint8Array();
+    await sandbox.writeSandboxFile(scope(c), service(c), filePath(c), content);
+    return c.body(null, 204);
+  })
+  .delete('/:service/file', async (c) => {
+    await sandbox.deleteSandboxFile(scope(c), service(c), filePath(c));
+    return c.body(null, 204);
+  })
+  .post('/:service/samples/:id', async (c) => {
+    await uploadSampleFiles(scope(c), service(c), param(c, 'id'));
+    return c.body(null, 204);
+  })
+
+  .get('/:service/tables', async (c) => c.json(await sandbox.listSandboxTables(scope(c), service(c))))
+  .post('/:service/sql', async (c) => {
+    const { text } = await readBody(c, z.object({ text: z.string() }));
+    // Leaving the page ends the script, which would otherwise hold the database's one connection.
+    return c.json(await sandbox.runSandboxSql(scope(c), service(c), text, c.req.raw.signal));
+  });

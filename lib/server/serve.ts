@@ -1,0 +1,83 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { Engine, type EngineOptions } from '@/lib/engine/engine';
+import { messageOf, UserError } from '@/lib/errors';
+import { readOrCreate } from '@/lib/store/private-file';
+import { publishAddress, tokenFile } from './address-file';
+import { createApi } from './api';
+import { portal } from './portal';
+
+const DRAIN_TIME = 10_000;
+
+const SECURITY_HEADERS = new Map([
+  [
+    'Content-Security-Policy',
+    "default-src 'self'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
+      "font-src 'self' data:; worker-src 'self' blob:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'",
+  ],
+  ['X-Content-Type-Options', 'nosniff'],
+  ['Referrer-Policy', 'same-origin'],
+]);
+
+export interface ServeOptions extends EngineOptions {
+  port: number;
+  host: string;
+  hostNames?: string[];
+  /** Without one, the data directory's own is used. */
+  token?: string;
+}
+
+export interface RunningServer {
+  url: string;
+  token: string;
+  engine: Engine;
+  /** Lets running attempts finish for a while, then interrupts them. */
+  close(drainTime?: number): Promise<void>;
+}
+
+export async function serve({
+  port,
+  host,
+  hostNames = [],
+  ...options
+}: ServeOptions): Promise<RunningServer> {
+  const engine = await Engine.open(options);
+  const token =
+    options.token || readOrCreate(tokenFile(engine.dataDir), () => randomBytes(24).toString('base64url'));
+  const app = createApi(engine, { token, hostNames: [host, ...hostNames] });
+  app.get('*', portal());
+  // Next.js and the drivers expect the platform's own Request and Response.
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // An upload may take as long as it takes.
+  const server = createServer({ requestTimeout: 0 }, (request, response) => {
+    response.setHeaders(SECURITY_HEADERS);
+    void listener(request, response);
+  });
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    await engine.close();
+    throw new UserError(
+      `Cannot listen on port ${port} of ${host}: ${messageOf(cause)}. Choose another with --port.`,
+      { cause },
+    );
+  }
+  engine.start();
+
+  const reachable = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
+  const url = `http://${reachable}:${(server.address() as AddressInfo).port}`;
+  publishAddress(engine.dataDir, url);
+  return {
+    url,
+    token,
+    engine,
+    async close(drainTime = DRAIN_TIME) {
+      server.close();
+      server.closeAllConnections();
+      await engine.close(drainTime);
+    },
+  };
+}

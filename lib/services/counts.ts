@@ -1,0 +1,16 @@
+import type { DatasetPlan } from '@/lib/engine/plan';
+import { horizonOf, stretchesOf } from '@/lib/engine/slice-status';
+import { ALL_TIME, type Range } from '@/lib/windows/range';
+import type { SliceCounts } from './views';
+
+/** Costs a step for each stretch of equal slices, not for each slice. */
+export function countSlices(parts: { dataset: DatasetPlan; range?: Range }[], now: number): SliceCounts {
+  const counts: SliceCounts = { Waiting: 0, InProgress: 0, Ready: 0, Failed: 0, Skipped: 0 };
+  for (const { dataset, range = ALL_TIME } of parts) {
+    const shown = { start: range.start, end: Math.min(range.end, horizonOf(dataset, now)) };
+    for (const stretch of stretchesOf(dataset, shown)) {
+      counts[stretch.value?.state ?? 'Waiting'] += dataset.grid.count(stretch);
+    }
+  }
+  return counts;
+}

@@ -1,0 +1,88 @@
+import { findType } from '@/lib/definitions/catalog';
+import { catalog } from '@/lib/engine/catalog';
+import { isRunning } from '@/lib/engine/ledger';
+import type { DatasetPlan } from '@/lib/engine/plan';
+import { applyRerun, planRerun, selectSlices, type RerunStep } from '@/lib/engine/rerun';
+import type { SliceState } from '@/lib/engine/slice-status';
+import { UserError } from '@/lib/errors';
+import { toIso } from '@/lib/expressions/calendar';
+import type { Range } from '@/lib/windows/range';
+import { Timeline } from '@/lib/windows/timeline';
+import { datasetOf, rangeOf, type Scope } from './lookup';
+import { describeExtent } from './slices';
+import type { RerunRequest, RerunResult } from './views';
+
+/** The slices that the range overlaps, of those that a pipeline makes or awaits. */
+function select(dataset: DatasetPlan, { start, end }: { start: string; end: string }): Range {
+  const range = dataset.grid.cover(rangeOf(start, end));
+  if (dataset.extent.first(range)) return range;
+  throw new UserError(
+    `${dataset.name} has no active slice from ${start} to ${end}. ${describeExtent(dataset)}`,
+  );
+}
+
+function warningFor({ producers }: DatasetPlan): string | undefined {
+  const warnings = producers.map(({ model, inputs, outputs }) =>
+    findType(catalog.activities, model.type)?.rerunWarning?.(model.typeProperties, {
+      inputs: inputs.map(({ dataset }) => dataset.model),
+      outputs: outputs.map((dataset) => dataset.model),
+    }),
+  );
+  return warnings.find(Boolean);
+}
+
+function describe(steps: RerunStep[]): RerunResult {
+  const touched = new Map<DatasetPlan, { ranges: Timeline<true>; hasWritten: boolean }>();
+  for (const { dataset, range } of steps) {
+    const entry = touched.get(dataset) ?? { ranges: new Timeline<true>(), hasWritten: false };
+    const record = dataset.ledger.at(range.start);
+    entry.ranges.set(range, true);
+    // A run that failed left nothing behind, so running it again adds nothing twice.
+    entry.hasWritten ||=
+      record?.state === 'Failed' ? record.substate === 'Validation' : record?.state !== 'Waiting';
+    touched.set(dataset, entry);
+  }
+  return {
+    datasets: [...touched].map(([dataset, { ranges, hasWritten }]) => {
+      const spans = [...ranges.within()];
+      return {
+        dataset: dataset.name,
+        count: spans.reduce((count, span) => count + dataset.grid.count(span), 0),
+        ranges: spans.map(({ start, end }) => ({ start: toIso(start), end: toIso(end) })),
+        warning: hasWritten ? warningFor(dataset) : undefined,
+      };
+    }),
+  };
+}
+
+export function rerun(scope: Scope, datasetName: string, request: RerunRequest): RerunResult {
+  const dataset = datasetOf(scope, datasetName);
+  const steps = planRerun(dataset, select(dataset, request), request);
+  const result = describe(steps);
+  if (!request.dryRun) applyRerun(steps);
+  return result;
+}
+
+export interface StatusRequest {
+  start: string;
+  end: string;
+  state: SliceState;
+  /** Data Factory's `UpstreamInPipeline`. */
+  upstream?: boolean;
+}
+
+/** Waiting reruns the slices. Any other state is recorded as it is, and cancels what is running for them. */
+export async function setStatus(scope: Scope, datasetName: string, request: StatusRequest): Promise<void> {
+  const { state, upstream, start, end } = request;
+  if (state === 'Waiting') return void rerun(scope, datasetName, { start, end, upstream });
+  const dataset = datasetOf(scope, datasetName);
+  const range = select(dataset, request);
+  const running = new Set<string>();
+  for (const [target, ranges] of selectSlices(dataset, [...dataset.extent.within(range)], upstream)) {
+    for (const span of ranges.within()) {
+      for (const { value } of target.ledger.within(span)) if (isRunning(value)) running.add(value.runId);
+      target.ledger.set(span, { state });
+    }
+  }
+  await scope.engine.supervisor.cancel(({ id }) => running.has(id), `The slice was set to ${state}.`);
+}

@@ -1,0 +1,4 @@
+import { buildPortal, buildServer } from './steps.js';
+
+await buildServer();
+await buildPortal();

@@ -1,0 +1,9 @@
+import { buildPortal, buildServer, install } from './steps.js';
+
+await install();
+await buildServer();
+await buildPortal();
+
+// In this process, so that a signal sent to it reaches the server.
+process.argv.splice(2, 0, 'serve');
+await import('../dist/cli.js');

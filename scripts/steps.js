@@ -1,0 +1,89 @@
+// Runs before anything is installed, so it imports only Node's own modules.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+export const root = path.resolve(import.meta.dirname, '..');
+
+const environment = {
+  ...process.env,
+  NEXT_TELEMETRY_DISABLED: '1',
+  CHECKPOINT_DISABLE: '1',
+  // Generating the client needs no schema engine, but Prisma downloads one unless it is given a path.
+  PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+  PATH: [path.join(root, 'node_modules', '.bin'), process.env.PATH].join(path.delimiter),
+};
+
+/** Ends this process if the command fails. */
+export function run(command) {
+  const { status } = spawnSync(command, { cwd: root, env: environment, stdio: 'inherit', shell: true });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function fingerprint(inputs) {
+  const hash = createHash('sha256');
+  for (const input of inputs.map((name) => path.join(root, name)).filter(existsSync)) {
+    const names = statSync(input).isDirectory() ? readdirSync(input, { recursive: true }).sort() : [''];
+    for (const name of names.filter((file) => !/\.test\.|generated/.test(file))) {
+      const file = path.join(input, name);
+      if (statSync(file).isFile()) hash.update(name).update(readFileSync(file));
+    }
+  }
+  return hash.digest('hex');
+}
+
+/** Does the work unless `output` exists and was made from the same `inputs`. */
+async function step(title, output, inputs, work) {
+  const stamp = path.join(root, 'node_modules', '.cache', 'slicework', title.replaceAll(' ', '-'));
+  const current = fingerprint(inputs);
+  if (existsSync(path.join(root, output)) && existsSync(stamp) && readFileSync(stamp, 'utf8') === current)
+    return;
+  console.log(`${title}…`);
+  await work();
+  mkdirSync(path.dirname(stamp), { recursive: true });
+  writeFileSync(stamp, current);
+}
+
+export async function install() {
+  // npm writes this file last, so an install made by hand counts too.
+  const installed = path.join(root, 'node_modules', '.package-lock.json');
+  const wanted = path.join(root, 'package-lock.json');
+  if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(wanted).mtimeMs) return;
+  console.log('Installing dependencies…');
+  run('npm ci --include=dev --no-audit --loglevel=error');
+}
+
+export async function buildServer() {
+  const lock = 'package-lock.json';
+  await step('Generating the database client', 'lib/store/generated', ['prisma/schema.prisma', lock], () =>
+    run('prisma generate --no-hints'),
+  );
+  await step(
+    'Building the server',
+    'dist/cli.js',
+    ['lib', 'prisma/schema.prisma', 'scripts/bundle.js', lock],
+    async () => {
+      const { bundleProgram, bundleWorkers } = await import('./bundle.js');
+      await Promise.all([bundleProgram('cli', 'lib/cli/main.ts'), bundleWorkers()]);
+    },
+  );
+}
+
+export async function buildPortal() {
+  const lock = 'package-lock.json';
+  await step('Building the editor', 'public/monaco', ['scripts/bundle-monaco.js', 'components/ui/monaco-entry.ts', lock], async () => {
+    const { bundleMonaco } = await import('./bundle-monaco.js');
+    await bundleMonaco();
+  });
+  const inputs = [
+    'app',
+    'components',
+    'lib/definitions',
+    'lib/expressions',
+    'lib/windows',
+    'next.config.js',
+    lock,
+  ];
+  await step('Building the portal', '.next/BUILD_ID', inputs, () => run('next build'));
+}
