@@ -26,7 +26,7 @@ for (const [colorScheme, width] of [
     test.use({ colorScheme, viewport: { width, height: 800 }, contextOptions: { reducedMotion: 'reduce' } });
 
     test('no page has a serious accessibility fault', async ({ portal, page }) => {
-      const { title } = sample('stored-procedure');
+      const { title, text } = sample('stored-procedure');
       await portal.createSample(title);
       await portal.watch('OutputDataset', 24, 'Ready');
       await audit(page, 'Diagram');
@@ -46,6 +46,11 @@ for (const [colorScheme, width] of [
       await portal.paste('{ "name": "Broken" }');
       await expect(portal.region('Problems')).toContainText('error');
       await audit(page, 'Editor');
+      await portal.paste(text('AzureStorageLinkedService').replace('https', 'http'));
+      await portal.button('Deploy').click();
+      await expect(portal.dialog).toContainText('=http;');
+      await audit(page, 'Conflict');
+      await portal.confirm('Cancel');
 
       await portal.openStore('AzureSqlLinkedService');
       await portal.runScript(title, 'Checking query');

@@ -65,6 +65,18 @@ test('comments, trailing commas and keys in any case are no problem', async ({ p
   expect(await portal.editorText()).toBe(loose);
 });
 
+test('fast typing loses nothing, and Ctrl+Enter deploys', async ({ portal, page }) => {
+  await portal.deploy('data store', storage);
+  const comment = '// typed as fast as the browser takes it';
+  await portal.editor.click();
+  await page.keyboard.press('ControlOrMeta+A');
+  await page.keyboard.press('ArrowRight');
+  await page.keyboard.type(comment);
+  await page.keyboard.press('ControlOrMeta+Enter');
+  await expect(page.getByText('revision 2, deployed')).toBeVisible();
+  expect(await portal.editorText()).toBe(storage + comment);
+});
+
 test("completion offers the settings of the entity's type", async ({ portal, page }) => {
   await portal.newDraft('dataset');
   await portal.paste('{ "name": "New", "properties": { "type": "AzureBlob", "typeProperties": { }}}');

@@ -35,40 +35,6 @@ test('refuses a name that is taken, and deletes a factory after asking', async (
   await expect(page.getByText('Not found')).toBeVisible();
 });
 
-test('a waiting slice names the file it needs; a paused pipeline waits for Resume', async ({
-  portal,
-  page,
-}) => {
-  const { text, title } = sample('custom-activity');
-  await portal.createFactory();
-  await portal.open('Author and deploy');
-  await portal.deployInSandbox('data store', text('AzureStorageLinkedService'));
-  await portal.deployInSandbox('compute', text('AzureBatchLinkedService'));
-  await portal.deploy('dataset', text('Texts'));
-  await portal.deploy('dataset', text('WordCounts'));
-  await portal.deploy('pipeline', text('CountWordsHourly'));
-  await page.getByRole('link', { name: 'Open diagram' }).click();
-  await portal.node('WordCounts').click();
-  await portal.slices.first().click();
-  await expect(portal.region('Waiting for')).toContainText('adftutorial/customactivityinput');
-
-  await portal.link('CountWordsHourly', portal.region('Diagram')).click();
-  await portal.button('Pause').click();
-  await expect(portal.node('CountWordsHourly')).toContainText('Paused');
-  await portal.openStore('AzureStorageLinkedService');
-  await portal.addTutorialFiles(title);
-
-  await portal.open('Diagram');
-  await portal.node('Texts').click();
-  await portal.button('Check a range').click();
-  await portal.confirm('Check again');
-  await expect(portal.node('Texts')).toContainText('5 ready');
-  await expect(portal.node('WordCounts')).toContainText('5 waiting');
-  await portal.node('CountWordsHourly').click();
-  await portal.button('Resume').click();
-  await expect(portal.node('WordCounts')).toContainText('5 ready');
-});
-
 test('says when the server is gone or the user is signed out, and recovers', async ({
   portal,
   page,

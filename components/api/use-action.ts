@@ -1,5 +1,5 @@
-import { notifications } from '@mantine/notifications';
 import { useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
+import { notifyFailure } from '@/components/ui/notify';
 import { refresh } from './keys';
 
 interface Options<Input, Result> {
@@ -20,7 +20,7 @@ export function useAction<Result, Input = void>({
     mutationFn: (input: Input) => run(input),
     onSuccess: (result, input) => onDone?.(result, input),
     onError: ({ message }) => {
-      if (failure) notifications.show({ color: 'red', title: failure, message, autoClose: false });
+      if (failure) notifyFailure(failure, message);
     },
     onSettled: () => void refresh(client),
   });

@@ -1,6 +1,6 @@
-import { notifications } from '@mantine/notifications';
 import { useSyncExternalStore } from 'react';
 import { select } from '@/components/ui/links';
+import { notifyFailure } from '@/components/ui/notify';
 import { DraftStore, type Draft } from './draft-store';
 import { draftHref } from './kinds';
 
@@ -8,13 +8,10 @@ import { draftHref } from './kinds';
 const stores = new Map<string, DraftStore>();
 
 function warnNotKept(): void {
-  notifications.show({
-    id: 'draft-not-kept',
-    color: 'red',
-    title: 'This draft will not survive a reload',
-    message: 'The browser could not store it. Deploy it, or discard other drafts to make room.',
-    autoClose: false,
-  });
+  notifyFailure(
+    'This draft will not survive a reload',
+    'The browser could not store it. Deploy it, or discard other drafts to make room.',
+  );
 }
 
 export function draftsOf(factory: string): DraftStore {

@@ -1,10 +1,10 @@
-import { notifications } from '@mantine/notifications';
 import { useQueryClient, type UseMutationResult } from '@tanstack/react-query';
 import { check, deploy, entityKey, getEntity } from '@/components/api/entities';
 import { hasStatus } from '@/components/api/http';
 import { useAction } from '@/components/api/use-action';
 import { plural } from '@/components/ui/format';
 import { select } from '@/components/ui/links';
+import { notifySuccess } from '@/components/ui/notify';
 import type { Deployment, EntityView } from '@/lib/services/views';
 import { editId, type Draft } from './draft-store';
 import { draftsOf } from './drafts';
@@ -52,11 +52,8 @@ export function useDeploy(factory: string): DeployAction {
       client.setQueryData(entityKey(factory, entity), entity);
       if (window.location.href === href) select(entityHref(factory, entity), 'replace');
       retireDraft(factory, request.draft, entity);
-      notifications.show({
-        color: 'green',
-        title: `Deployed ${entity.name}`,
-        message: `Revision ${entity.revision}${warnings.length ? `, with ${plural(warnings.length, 'warning')}` : ''}.`,
-      });
+      const caveat = warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : '';
+      notifySuccess(`Deployed ${entity.name}`, `Revision ${entity.revision}${caveat}.`);
       return outcome;
     },
   });

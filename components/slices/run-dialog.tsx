@@ -1,5 +1,4 @@
 import { Checkbox, Group, Stack, Text, TextInput } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';
 import { useGraph } from '@/components/api/entities';
 import { rerun, useRerunPreview } from '@/components/api/slices';
@@ -9,6 +8,7 @@ import { formatWindow, plural } from '@/components/ui/format';
 import { Facts, Section } from '@/components/ui/layout';
 import { Loading } from '@/components/ui/loaded';
 import { ErrorNotice, Notice } from '@/components/ui/notice';
+import { notifySuccess } from '@/components/ui/notify';
 import { useFactoryName } from '@/components/ui/routes';
 import type { RerunRequest, RerunResult } from '@/lib/services/views';
 import { lineageOf } from './lineage';
@@ -46,7 +46,7 @@ export function RunDialog({
   const action = useAction({
     run: () => rerun(factory, dataset, request),
     onDone: (result) => {
-      notifications.show({ color: 'green', message: `Queued ${plural(total(result), 'slice')}.` });
+      notifySuccess(`Queued ${plural(total(result), 'slice')}`, `From ${dataset}.`);
       onClose();
     },
   });

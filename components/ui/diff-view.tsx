@@ -22,12 +22,12 @@ export function DiffView({ left, right }: { left: Side; right: Side }): ReactNod
       renderOverviewRuler: false,
       renderGutterMenu: false,
       useInlineViewWhenSpaceIsLimited: false,
-      originalAriaLabel: left.label,
-      modifiedAriaLabel: right.label,
     });
     const original = monaco.editor.createModel(left.text, 'json');
     const modified = monaco.editor.createModel(right.text, 'json');
     diff.setModel({ original, modified });
+    diff.getOriginalEditor().updateOptions({ ariaLabel: left.label });
+    diff.getModifiedEditor().updateOptions({ ariaLabel: right.label });
     return () => {
       diff.setModel(null);
       for (const part of [diff, original, modified]) part.dispose();

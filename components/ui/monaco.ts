@@ -14,6 +14,7 @@ export const editorOptions = {
   lineHeight: 20,
   minimap: { enabled: false },
   padding: { top: 12, bottom: 12 },
+  renderFinalNewline: 'on',
   scrollBeyondLastLine: false,
   stickyScroll: { enabled: false },
   wordWrap: 'on',
@@ -26,19 +27,28 @@ export const editorOptions = {
   links: false,
 } satisfies MonacoBundle.editor.IStandaloneEditorConstructionOptions;
 
+// Monaco's own fall short of WCAG AA contrast.
+const diffColors = {
+  'diffEditor.insertedLineBackground': '#34a86b14',
+  'diffEditor.insertedTextBackground': '#34a86b24',
+  'diffEditor.removedLineBackground': '#e5484d14',
+  'diffEditor.removedTextBackground': '#e5484d24',
+};
+const lightColors = { ...diffColors, 'editorBracketHighlight.foreground2': '#17703f' };
+const darkColors = {
+  ...diffColors,
+  'editor.background': '#171b24',
+  'editorLineNumber.foreground': '#8b94a7',
+};
+
 async function loadMonaco(): Promise<Monaco> {
   const url = '/monaco/monaco.js';
   preinit('/monaco/monaco.css', { as: 'style' });
   const monaco: Monaco = await import(/* turbopackIgnore: true */ url);
   // The server validates: it alone knows that keys ignore case, and what is deployed.
   monaco.jsonDefaults.setModeConfiguration({ ...monaco.jsonDefaults.modeConfiguration, diagnostics: false });
-  monaco.editor.defineTheme('light', { base: 'vs', inherit: true, rules: [], colors: {} });
-  monaco.editor.defineTheme('dark', {
-    base: 'vs-dark',
-    inherit: true,
-    rules: [],
-    colors: { 'editor.background': '#171b24', 'editorLineNumber.foreground': '#8b94a7' },
-  });
+  monaco.editor.defineTheme('light', { base: 'vs', inherit: true, rules: [], colors: lightColors });
+  monaco.editor.defineTheme('dark', { base: 'vs-dark', inherit: true, rules: [], colors: darkColors });
   return monaco;
 }
 

@@ -32,7 +32,10 @@ export const theme = createTheme({
       styles: { title: { fontWeight: 650 } },
     },
     Menu: { defaultProps: { shadow: 'md', position: 'bottom-start', withInitialFocusPlaceholder: false } },
-    Notification: { defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } } },
+    Notification: {
+      styles: { description: { color: 'var(--mantine-color-dimmed)', overflowWrap: 'anywhere' } },
+      defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } },
+    },
     Text: { defaultProps: { size: 'sm' } },
     Tooltip: {
       defaultProps: { openDelay: 300, fz: 'xs', events: { hover: true, focus: true, touch: false } },

@@ -138,7 +138,7 @@ export class Portal {
     return this.page.getByRole('table', { name: 'Files' }).getByRole('link', { name, exact: true });
   }
 
-  async chooseUpload(folder: string, name: string, content: string) {
+  async chooseUpload(folder: string, name: string, content: string | Uint8Array) {
     await this.button('Upload').click();
     await this.dialog.getByLabel('Folder').fill(folder);
     const file = { name, mimeType: 'text/plain', buffer: Buffer.from(content) };
