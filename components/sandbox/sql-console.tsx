@@ -24,6 +24,12 @@ export function SqlConsole({ store }: { store: Store }): ReactNode {
   const submit = (): void => {
     if (text.trim() && !run.isPending) run.mutate(text);
   };
+  // The server lists names already quoted.
+  const browse = (table: string): void => {
+    const sql = `SELECT * FROM ${table} LIMIT 1000;`;
+    edit(sql);
+    run.mutate(sql);
+  };
   const script = (label: string, sql: string | undefined): ReactNode =>
     sql && <Menu.Item onClick={() => edit(sql)}>{label}</Menu.Item>;
 
@@ -57,7 +63,7 @@ export function SqlConsole({ store }: { store: Store }): ReactNode {
           </Button>
         </Tooltip>
       </PaneHeader>
-      <Tables store={store} onChoose={(table) => run.mutate(`SELECT * FROM ${table} LIMIT 1000`)} />
+      <Tables store={store} onChoose={browse} />
       <CodeEditor
         label="SQL"
         language="pgsql"

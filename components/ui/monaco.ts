@@ -3,6 +3,7 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { preinit } from 'react-dom';
 import type * as MonacoBundle from './monaco-entry';
+import { monacoThemes } from './monaco-themes';
 
 export type Monaco = typeof MonacoBundle;
 
@@ -27,28 +28,13 @@ export const editorOptions = {
   links: false,
 } satisfies MonacoBundle.editor.IStandaloneEditorConstructionOptions;
 
-// Monaco's own fall short of WCAG AA contrast.
-const diffColors = {
-  'diffEditor.insertedLineBackground': '#34a86b14',
-  'diffEditor.insertedTextBackground': '#34a86b24',
-  'diffEditor.removedLineBackground': '#e5484d14',
-  'diffEditor.removedTextBackground': '#e5484d24',
-};
-const lightColors = { ...diffColors, 'editorBracketHighlight.foreground2': '#17703f' };
-const darkColors = {
-  ...diffColors,
-  'editor.background': '#171b24',
-  'editorLineNumber.foreground': '#8b94a7',
-};
-
 async function loadMonaco(): Promise<Monaco> {
   const url = '/monaco/monaco.js';
   preinit('/monaco/monaco.css', { as: 'style' });
   const monaco: Monaco = await import(/* turbopackIgnore: true */ url);
   // The server validates: it alone knows that keys ignore case, and what is deployed.
   monaco.jsonDefaults.setModeConfiguration({ ...monaco.jsonDefaults.modeConfiguration, diagnostics: false });
-  monaco.editor.defineTheme('light', { base: 'vs', inherit: true, rules: [], colors: lightColors });
-  monaco.editor.defineTheme('dark', { base: 'vs-dark', inherit: true, rules: [], colors: darkColors });
+  for (const [name, theme] of Object.entries(monacoThemes)) monaco.editor.defineTheme(name, theme);
   return monaco;
 }
 
