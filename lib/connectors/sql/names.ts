@@ -1,0 +1,55 @@
+import { UserError } from '@/lib/errors';
+
+export interface QualifiedName {
+  database?: string;
+  schema?: string;
+  name: string;
+}
+
+const PART = /\s*(?:\[((?:[^\]]|\]\])+)\]\s*|"((?:[^"]|"")+)"\s*|([^.[\]"]*))(\.|$)/y;
+const LONGEST_NAME = 1000;
+
+/** Reads `emp`, `dbo.emp`, `[dbo].[my emp]` or `"dbo"."my emp"`. */
+export function parseName(text: string): QualifiedName {
+  const parts: (string | undefined)[] = [];
+  let match: RegExpExecArray | null = null;
+  PART.lastIndex = 0;
+  while (text.length <= LONGEST_NAME && (match = PART.exec(text))) {
+    const [, bracketed, quoted, plain, dot] = match;
+    parts.push(
+      bracketed?.replaceAll(']]', ']') ?? quoted?.replaceAll('""', '"') ?? (plain?.trim() || undefined),
+    );
+    if (!dot) break;
+  }
+  const [name, schema, database, ...more] = parts.reverse();
+  if (match && name && more.length === 0 && !text.includes('\0')) return { database, schema, name };
+  throw new UserError(
+    `"${text.slice(0, 200)}" is not the name of a table or procedure. Write name, schema.name or [schema].[name].`,
+  );
+}
+
+/** The items spelt exactly as `wanted` or, failing that, those that differ from it only in case. */
+export function withName<T>(items: readonly T[], wanted: string, nameOf: (item: T) => string): T[] {
+  const exact = items.filter((item) => nameOf(item) === wanted);
+  return exact.length > 0
+    ? exact
+    : items.filter((item) => nameOf(item).toLowerCase() === wanted.toLowerCase());
+}
+
+export function missingTable(table: string): UserError {
+  return new UserError(`The table ${table} does not exist. Create it, or correct the dataset's tableName.`, {
+    code: 'NotFound',
+  });
+}
+
+/** The table's own columns for the names wanted, or all of them. */
+export function pickColumns<T extends { name: string }>(table: string, columns: T[], wanted?: string[]): T[] {
+  return (
+    wanted?.map((name) => {
+      const [column, other] = withName(columns, name, (candidate) => candidate.name);
+      if (column && !other) return column;
+      const names = columns.map((candidate) => candidate.name).join(', ');
+      throw new UserError(`The table ${table} has no column ${name}. Its columns are: ${names}.`);
+    }) ?? columns
+  );
+}

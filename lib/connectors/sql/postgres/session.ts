@@ -1,0 +1,32 @@
+import type { Row, Value } from '../../sql-store';
+
+export interface QueryResult {
+  fields: { name: string; dataTypeID: number }[];
+  rows: Row[];
+}
+
+/** One connection, held for one transaction. Once its signal aborts, every call rejects with the reason. */
+export interface Session {
+  /** One statement. Values come and go in PostgreSQL's text form. */
+  query(text: string, values?: Value[]): Promise<QueryResult>;
+  /** Several statements of Slicework's own. */
+  run(text: string): Promise<void>;
+  onNotice?: (text: string) => void;
+  /** Rolls back whatever is open and forgets every setting. Never rejects. */
+  release(): Promise<void>;
+}
+
+/** Pins the text form of values for one transaction, whatever the server's or the role's defaults. */
+export const TEXT_FORMS = `
+  SET LOCAL DateStyle = 'ISO, MDY'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL TimeZone = 'UTC';
+  SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3;
+  SELECT set_config('lc_monetary', 'C', true) WHERE scale(1::money::numeric) = 2`;
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** The E form means the same whatever standard_conforming_strings is. */
+export function quoteText(text: string): string {
+  return `E'${text.replace(/['\\]/g, '$&$&')}'`;
+}

@@ -1,0 +1,201 @@
+import { UserError } from '@/lib/errors';
+import type {
+  ProcedureCall,
+  Receipt,
+  RowSource,
+  SqlQuery,
+  SqlStore,
+  TableColumn,
+  TableLoad,
+  Value,
+  WriteOptions,
+} from '../../sql-store';
+import { missingTable, pickColumns } from '../names';
+import { charactersIn, openRows, rowCoder, type RowStream } from '../rows';
+import { type CatalogEntry, columnsOf, lookUp } from './catalog';
+import { describeRefusal, isRefusal, lineAndColumn, placeInCopy, type Refusal } from './errors';
+import { invocationOf } from './routines';
+import { quoteName, quoteText, type Session, TEXT_FORMS } from './session';
+import { columnOf, decoderOf, toBytea } from './values';
+
+const DECLARE = 'DECLARE slicework_rows NO SCROLL CURSOR FOR ';
+const BATCH = { firstRows: 20, mostRows: 10_000, characters: 2_000_000 };
+
+const ADVICE: Record<string, string> = {
+  '2D000': 'It runs inside a transaction that Slicework commits, so remove its COMMIT or ROLLBACK.',
+  '25006': 'A source may be read more than once, so it cannot change data.',
+};
+
+/** Everything that a PostgreSQL server and the sandbox do alike. */
+export abstract class PostgresStore<S extends Session> implements SqlStore {
+  protected abstract connect(signal?: AbortSignal): Promise<S>;
+  /** Marks the open transaction, so that `outcome` can speak of it. */
+  protected abstract issueReceipt(session: S): Promise<Receipt>;
+  /** What to add when the user's own SQL is refused. */
+  protected adviseOn?(sql: string): string | undefined;
+  abstract load(load: TableLoad, options: WriteOptions): Promise<number>;
+  abstract outcome(receipt: Receipt, signal: AbortSignal): ReturnType<SqlStore['outcome']>;
+  abstract close(): Promise<void>;
+
+  describeTable(table: string, signal?: AbortSignal): Promise<TableColumn[] | undefined> {
+    return this.withSession(`Looking up ${table}`, signal, async (session) => {
+      const [entry] = await lookUp(session, 'table', table);
+      return entry && columnsOf(session, entry);
+    });
+  }
+
+  countRows(table: string, limit: number, signal?: AbortSignal): Promise<number> {
+    return this.withSession(`Counting the rows of ${table}`, signal, async (session) => {
+      const { sql } = await requireTable(session, table);
+      const { rows } = await session.query(`SELECT count(*) FROM (SELECT FROM ${sql} LIMIT $1) t`, [
+        String(limit),
+      ]);
+      return Number(rows[0]?.[0]);
+    });
+  }
+
+  read(query: SqlQuery, signal: AbortSignal): Promise<RowSource> {
+    return openRows(this.fetch(query, signal));
+  }
+
+  call(call: ProcedureCall, options: WriteOptions & { onMessage(text: string): void }): Promise<void> {
+    return this.write(`The procedure ${call.name}`, options, async (session) => {
+      const { isProcedure, text, values } = await invocationOf(session, call);
+      session.onNotice = options.onMessage;
+      // Counting runs a function to its end without fetching what it returns.
+      await session.query(
+        isProcedure ? `CALL ${text}` : `WITH r AS MATERIALIZED (SELECT ${text} AS v) SELECT count(v) FROM r`,
+        values,
+      );
+    });
+  }
+
+  /** `copy` runs COPY into `target`, which is the table and its column list, and gives the row count. */
+  protected loadWith(
+    { table, columns, cleanupScript, sliceStamp }: TableLoad,
+    options: WriteOptions,
+    copy: (session: S, target: string) => Promise<number>,
+  ): Promise<number> {
+    return this.write(`Loading ${table}`, options, async (session) => {
+      const entry = await requireTable(session, table);
+      const names = columns.map((column) => column.name);
+      if (cleanupScript) await this.cleanUp(session, cleanupScript);
+      if (sliceStamp) {
+        const [stamp] = pickColumns(table, await columnsOf(session, entry), [sliceStamp.column]) as [
+          TableColumn,
+        ];
+        names.push(stamp.name);
+        await session.query(`DELETE FROM ${entry.sql} WHERE ${quoteName(stamp.name)} = $1`, [
+          toBytea(sliceStamp.value),
+        ]);
+      }
+      return copy(session, `${entry.sql} (${names.map(quoteName).join(', ')})`);
+    });
+  }
+
+  /** `task` is the subject of the sentence that reports a failure. */
+  protected async withSession<T>(
+    task: string,
+    signal: AbortSignal | undefined,
+    work: (session: S) => Promise<T>,
+  ): Promise<T> {
+    const session = await this.connect(signal);
+    try {
+      return await work(session);
+    } catch (error) {
+      throw isRefusal(error) ? this.failure(task, error, placeInCopy(error)) : error;
+    } finally {
+      await session.release();
+    }
+  }
+
+  protected failure(task: string, refusal: Refusal, place?: string, usersSql?: string): UserError {
+    const advice = (usersSql && this.adviseOn?.(usersSql)) ?? ADVICE[refusal.code];
+    const message = `${task} failed${place ? ` at ${place}` : ''}: ${describeRefusal(refusal)}`;
+    return new UserError(advice ? `${message}\n${advice}` : message, { cause: refusal });
+  }
+
+  private write<T>(task: string, options: WriteOptions, work: (session: S) => Promise<T>): Promise<T> {
+    return this.withSession(task, options.signal, async (session) => {
+      await session.run(`BEGIN; ${TEXT_FORMS}`);
+      const result = await work(session);
+      // A deferred constraint fails here, while it is still certain that nothing was written.
+      await session.run('SET CONSTRAINTS ALL IMMEDIATE');
+      await options.beforeCommit(await this.issueReceipt(session));
+      await session.run('COMMIT');
+      return result;
+    });
+  }
+
+  private async cleanUp(session: S, script: string): Promise<void> {
+    try {
+      // EXECUTE takes several statements, and refuses any that would end the transaction.
+      await session.query(`DO ${quoteText(`BEGIN EXECUTE ${quoteText(script)}; END`)}`);
+      await session.run(TEXT_FORMS);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (error.message.startsWith('EXECUTE of transaction commands')) {
+        throw new UserError(
+          'The cleanup script shares one transaction with the load. Remove its BEGIN, COMMIT or ROLLBACK.',
+        );
+      }
+      const { internalQuery, internalPosition } = error;
+      const place =
+        internalQuery === script
+          ? internalPosition && lineAndColumn(script, Number(internalPosition) - 1)
+          : undefined;
+      throw this.failure('The cleanup script', error, place, script);
+    }
+  }
+
+  private async *fetch(query: SqlQuery, signal: AbortSignal): RowStream {
+    const session = await this.connect(signal);
+    try {
+      await session.run(`BEGIN READ ONLY; SET LOCAL cursor_tuple_fraction = 1; ${TEXT_FORMS}`);
+      const { text, values } = await selectionOf(session, query);
+      await session.query(DECLARE + text, values);
+      let wanted = BATCH.firstRows;
+      const next = () => session.query(`FETCH ${wanted} FROM slicework_rows`);
+      const { fields, rows: first } = await next();
+      const columns = fields.map(({ name, dataTypeID }) => columnOf(name, dataTypeID));
+      const decode = rowCoder(columns, (_, index) => decoderOf(fields[index]?.dataTypeID ?? 0));
+      yield { columns };
+      for (let rows = first; rows.length > 0; { rows } = await next()) {
+        yield decode(rows);
+        if (rows.length < wanted) break;
+        const width = rows.reduce((sum, row) => sum + charactersIn(row), 0) / rows.length;
+        wanted = Math.min(Math.ceil(BATCH.characters / width), wanted * 10, BATCH.mostRows);
+      }
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (query.kind !== 'query') {
+        throw this.failure(`Reading ${query.kind === 'table' ? query.table : query.call.name}`, error);
+      }
+      const place = error.position && lineAndColumn(query.text, Number(error.position) - DECLARE.length - 1);
+      throw this.failure('The query', error, place, query.text);
+    } finally {
+      await session.release();
+    }
+  }
+}
+
+async function requireTable(session: Session, table: string): Promise<CatalogEntry> {
+  const [entry] = await lookUp(session, 'table', table);
+  if (!entry) throw missingTable(table);
+  return entry;
+}
+
+async function selectionOf(session: Session, query: SqlQuery): Promise<{ text: string; values?: Value[] }> {
+  if (query.kind === 'query') return query;
+  if (query.kind === 'table') {
+    const entry = await requireTable(session, query.table);
+    const columns = pickColumns(query.table, await columnsOf(session, entry), query.columns);
+    return { text: `SELECT ${columns.map(({ name }) => quoteName(name)).join(', ')} FROM ${entry.sql}` };
+  }
+  const { isProcedure, text, values } = await invocationOf(session, query.call);
+  if (!isProcedure) return { text: `SELECT * FROM ${text}`, values };
+  throw new UserError(
+    `${query.call.name} is a procedure, and in PostgreSQL only a function returns rows. ` +
+      'Write it as CREATE FUNCTION … RETURNS TABLE (…).',
+  );
+}

@@ -1,0 +1,156 @@
+import type { ColumnType } from '@/lib/definitions/columns';
+import type { Column, Row, TableColumn, TableLoad } from '../../sql-store';
+import type { Argument } from '../parameters';
+import { type Codec, fractionDigits, hasOffset, hasTimeOfDay, refuse, rowCoder } from '../rows';
+import { formatTimespan } from '../timespan';
+
+const OID = {
+  bool: 16,
+  bytea: 17,
+  int8: 20,
+  int2: 21,
+  int4: 23,
+  float4: 700,
+  float8: 701,
+  money: 790,
+  bpchar: 1042,
+  varchar: 1043,
+  date: 1082,
+  time: 1083,
+  timestamp: 1114,
+  timestamptz: 1184,
+  interval: 1186,
+  numeric: 1700,
+  uuid: 2950,
+};
+const SECOND_DIGITS = 6;
+const AS_TEXT = 'Cast the column to text in a query.';
+
+const checkDate: Codec = (text) =>
+  /^\d{4}-/.test(text) && !text.endsWith('BC')
+    ? text
+    : refuse(`is ${text}, which is outside the years 1 to 9999. ${AS_TEXT}`);
+
+const fromMoney: Codec = (text) =>
+  /^-?\$[\d,]+\.\d\d$/.test(text)
+    ? text.replace(/[$,]/g, '')
+    : refuse('is money in a currency without two decimals. Cast the column to numeric in a query.');
+
+const INTERVAL = /^(?:([+-]?\d+) days? ?)?(?:([+-]?)(\d+):(\d\d):(\d\d)(?:\.(\d+))?)?$/;
+
+const fromInterval: Codec = (text) => {
+  const match = INTERVAL.exec(text) ?? refuse(`is ${text}, which has no fixed length. ${AS_TEXT}`);
+  const [, days = 0, sign, hours = 0, minutes = 0, seconds = 0, fraction = ''] = match;
+  const whole = (BigInt(hours) * 60n + BigInt(minutes)) * 60n + BigInt(seconds);
+  const time = whole * 10_000_000n + BigInt(fraction.padEnd(7, '0'));
+  return formatTimespan(BigInt(days) * 864_000_000_000n + (sign === '-' ? -time : time));
+};
+
+const TYPES: Record<number, { type: ColumnType; decode?: Codec }> = {
+  [OID.bool]: { type: 'Boolean', decode: (text) => (text === 't' ? 'True' : 'False') },
+  [OID.bytea]: { type: 'Byte[]', decode: (text) => Buffer.from(text.slice(2), 'hex').toString('base64') },
+  [OID.int2]: { type: 'Int16' },
+  [OID.int4]: { type: 'Int32' },
+  [OID.int8]: { type: 'Int64' },
+  [OID.float4]: { type: 'Single' },
+  [OID.float8]: { type: 'Double' },
+  [OID.numeric]: { type: 'Decimal' },
+  [OID.money]: { type: 'Decimal', decode: fromMoney },
+  [OID.uuid]: { type: 'Guid' },
+  [OID.date]: { type: 'Datetime', decode: checkDate },
+  [OID.timestamp]: { type: 'Datetime', decode: checkDate },
+  [OID.timestamptz]: {
+    type: 'Datetimeoffset',
+    decode: (text) => checkDate(text).replace(/[+-]\d\d$/, '$&:00'),
+  },
+  [OID.time]: { type: 'Timespan', decode: fromInterval },
+  [OID.interval]: { type: 'Timespan', decode: fromInterval },
+};
+
+export function columnOf(name: string, oid: number): Column {
+  return { name, type: TYPES[oid]?.type ?? 'String', ...(oid === OID.date && { dateOnly: true }) };
+}
+
+export function decoderOf(oid: number): Codec | undefined {
+  return TYPES[oid]?.decode;
+}
+
+/** `modifiers` are the numbers in the type's brackets, as in `numeric(38,10)`. */
+export function limitsOf(
+  oid: number,
+  [first, second]: number[],
+  moneyScale: number,
+): Pick<TableColumn, 'maxLength' | 'precision' | 'scale'> {
+  if (oid === OID.money) return { precision: 19, scale: moneyScale };
+  if (oid === OID.numeric) return first === undefined ? {} : { precision: first, scale: second };
+  if (oid === OID.varchar || oid === OID.bpchar) return first === undefined ? {} : { maxLength: first };
+  return hasSeconds(oid) ? { scale: first ?? SECOND_DIGITS } : {};
+}
+
+function hasSeconds(oid: number): boolean {
+  return [OID.time, OID.timestamp, OID.timestamptz, OID.interval].includes(oid);
+}
+
+export function toBytea(bytes: Uint8Array): string {
+  return `\\x${Buffer.from(bytes).toString('hex')}`;
+}
+
+const fromBase64: Codec = (value) => toBytea(Buffer.from(value, 'base64'));
+const toInterval: Codec = (value) => value.replace(/^(-?)(\d+)\.(?=\d\d:)/, '$1$2 days $1');
+
+const checkText: Codec = (value) =>
+  /[\0\p{Surrogate}]/u.test(value)
+    ? refuse('holds a NUL or half a surrogate pair, which PostgreSQL cannot store as text. Remove it.')
+    : value;
+
+const checkUtc: Codec = (value) =>
+  hasOffset(value)
+    ? refuse(
+        `is ${value}, and timestamptz keeps the instant but not the offset. ` +
+          'Convert the value to UTC, or make the column text.',
+      )
+    : value;
+
+function encoderOf({ type, scale = 0, sqlType }: TableColumn): Codec | undefined {
+  if (type === 'Decimal' && scale < 0) {
+    const rounded = new RegExp(`(^-?0|0{${-scale}})(\\.0*)?$`);
+    return (value) =>
+      rounded.test(value) && !fractionDigits(value) ? value : refuse(`would be rounded by ${sqlType}.`);
+  }
+  const encoders: Partial<Record<ColumnType, Codec>> = {
+    String: checkText,
+    'Byte[]': fromBase64,
+    Datetimeoffset: checkUtc,
+    Timespan: toInterval,
+  };
+  return encoders[type];
+}
+
+/** A procedure's argument, refused where its parameter's type would silently drop part of it. */
+export function encodeArgument({ value, type }: Argument, oid: number): string | null {
+  if (value === null) return null;
+  if (oid === OID.bytea && type === 'Byte[]') return fromBase64(value);
+  if (hasSeconds(oid) && fractionDigits(value.replace(/^-?\d+\.(?=\d\d:)/, '')) > SECOND_DIGITS) {
+    refuse(`is ${value}, but PostgreSQL keeps six digits after the point.`);
+  }
+  if (oid === OID.money && fractionDigits(value) > 2) refuse(`is ${value}, which money would round.`);
+  if (oid === OID.timestamp && hasOffset(value)) refuse(`is ${value}, but timestamp would drop its offset.`);
+  if (oid === OID.date && hasTimeOfDay(value)) refuse(`is ${value}, but date would drop its time of day.`);
+  return oid === OID.interval ? toInterval(value) : checkText(value);
+}
+
+const ESCAPES: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const escape = (value: Row[number]): string =>
+  value === null ? '\\N' : value.replace(/[\\\n\r\t]/g, (character) => ESCAPES[character] as string);
+
+/** The load's rows in COPY's text format, each followed by the slice stamp. */
+export async function* copyText({ columns, batches, sliceStamp }: TableLoad): AsyncGenerator<string> {
+  const encode = rowCoder(columns, encoderOf);
+  const end = sliceStamp ? `\t${escape(toBytea(sliceStamp.value))}\n` : '\n';
+  for await (const batch of batches) {
+    if (batch.length === 0) continue;
+    yield encode(batch)
+      .map((row) => row.map(escape).join('\t') + end)
+      .join('');
+  }
+}

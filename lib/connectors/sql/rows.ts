@@ -1,0 +1,63 @@
+import { UserError } from '@/lib/errors';
+import type { Column, Row, RowSource } from '../sql-store';
+
+/** Turns a value from one spelling into another, or calls `refuse`. */
+export type Codec = (value: string) => string;
+
+class Unfit extends Error {}
+
+/** `reason` completes a sentence that begins with the value's place. */
+export function refuse(reason: string): never {
+  throw new Unfit(reason);
+}
+
+/** Names the place of a value that a codec refused. */
+export function placed(error: unknown, place: string): unknown {
+  return error instanceof Unfit ? new UserError(`${place} ${error.message}`) : error;
+}
+
+/** Applies each column's codec to successive batches, counting rows so that a refusal can name one. */
+export function rowCoder<C extends Column>(
+  columns: readonly C[],
+  codecOf: (column: C, index: number) => Codec | undefined,
+): (batch: Row[]) => Row[] {
+  const codecs = columns.map(codecOf);
+  let count = 0;
+  return (batch) =>
+    batch.map((row) => {
+      count++;
+      return row.map((value, index) => {
+        try {
+          return value === null ? null : (codecs[index]?.(value) ?? value);
+        } catch (error) {
+          throw placed(error, `Row ${count}, column ${columns[index]?.name}`);
+        }
+      });
+    });
+}
+
+/** Yields its columns, then its batches. */
+export type RowStream = AsyncGenerator<{ columns: Column[] } | Row[], void>;
+
+/** The stream has begun by then, so leaving it before its first batch still runs its `finally`. */
+export async function openRows(stream: RowStream): Promise<RowSource> {
+  const { columns } = (await stream.next()).value as { columns: Column[] };
+  return { columns, batches: stream as AsyncIterable<Row[]> };
+}
+
+export function charactersIn(row: Row): number {
+  return row.reduce((sum, value) => sum + 1 + (value?.length ?? 0), 0);
+}
+
+/** The digits after the point that are not trailing zeros. */
+export function fractionDigits(value: string): number {
+  return /\.(\d*[1-9])/.exec(value)?.[1]?.length ?? 0;
+}
+
+export function hasOffset(value: string): boolean {
+  return /[1-9]/.test(/:\d\d(?:\.\d+)? ?([+-][\d:]+)$/.exec(value)?.[1] ?? '');
+}
+
+export function hasTimeOfDay(value: string): boolean {
+  return /[1-9]/.test(/\d\d?:[\d:.]+/.exec(value)?.[0] ?? '');
+}

@@ -1,0 +1,58 @@
+import type { TableColumn } from '../../sql-store';
+import { parseName } from '../names';
+import type { Session } from './session';
+import { type DeclaredType, type TypedColumn, typedColumn } from './values';
+
+export function quoteName(name: string): string {
+  return `[${name.replaceAll(']', ']]')}]`;
+}
+
+/** The name quoted, and the `sys` schema of its database. */
+export function qualify(text: string): { sql: string; sys: string } {
+  const { database, schema, name } = parseName(text);
+  const local = schema ? `${quoteName(schema)}.${quoteName(name)}` : quoteName(name);
+  if (!database) return { sql: local, sys: 'sys' };
+  return { sql: `${quoteName(database)}.${schema ? '' : '.'}${local}`, sys: `${quoteName(database)}.sys` };
+}
+
+export interface CatalogColumn extends TableColumn {
+  collation?: string;
+}
+
+// An alias type has the limits of the system type beneath it. CLR and table types have none beneath.
+const TYPE = `COALESCE(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)), max_length, [precision], scale`;
+
+function declaredType([base, bytes, precision, scale]: (string | null)[]): DeclaredType {
+  return { base: base ?? 'udt', bytes: Number(bytes), precision: Number(precision), scale: Number(scale) };
+}
+
+/** Empty when there is no such table or view. */
+export async function columnsOf(session: Session, table: string): Promise<CatalogColumn[]> {
+  const { sql, sys } = qualify(table);
+  const rows = await session.rows({
+    task: `Looking up ${table}`,
+    text: `SELECT name, is_nullable, is_identity | is_computed, collation_name, ${TYPE}
+      FROM ${sys}.all_columns WHERE object_id = OBJECT_ID(@p0) ORDER BY column_id`,
+    values: [sql],
+  });
+  return rows.map(([name, nullable, generated, collation, ...type]) => ({
+    ...typedColumn(name as string, declaredType(type)),
+    nullable: nullable === 'True',
+    generated: generated === 'True' || type[0] === 'timestamp',
+    ...(collation && { collation }),
+  }));
+}
+
+/** Undefined when there is no such procedure. */
+export async function parametersOf(session: Session, procedure: string): Promise<TypedColumn[] | undefined> {
+  const { sql, sys } = qualify(procedure);
+  const rows = await session.rows({
+    task: `Looking up ${procedure}`,
+    text: `SELECT p.name, ${TYPE} FROM ${sys}.all_objects o
+      LEFT JOIN ${sys}.all_parameters p ON p.object_id = o.object_id AND p.parameter_id > 0
+      WHERE o.object_id = OBJECT_ID(@p0) AND o.type IN ('P', 'PC', 'X') ORDER BY p.parameter_id`,
+    values: [sql],
+  });
+  if (rows.length === 0) return undefined;
+  return rows.flatMap(([name, ...type]) => (name ? typedColumn(name, declaredType(type)) : []));
+}

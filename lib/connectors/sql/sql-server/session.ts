@@ -1,0 +1,201 @@
+import sql from 'mssql';
+import { messageOf, UserError } from '@/lib/errors';
+import type { Column, Row } from '../../sql-store';
+import { untilAborted } from '../abort';
+import { charactersIn, type RowStream } from '../rows';
+import type { SqlServerAddress } from './address';
+import { readValuesExactly } from './exact-reads';
+import { resultColumnOf, toValue } from './values';
+
+readValuesExactly();
+
+const BATCH = { rows: 5000, characters: 2_000_000 };
+
+export interface Statement {
+  text: string;
+  /** `@p0`, `@p1` and so on. With them, the text runs in a scope of its own, through sp_executesql. */
+  values?: (string | Buffer | null)[];
+  /** The subject of the sentence that reports a failure. */
+  task: string;
+  onMessage?(text: string): void;
+}
+
+type ResultColumns = { name: string; type?: { declaration: string } }[];
+
+/** One connection, made for one piece of work. Closing it rolls back whatever is open. */
+export class Session {
+  private readonly pool: sql.ConnectionPool;
+  private connection?: sql.Connection & { close(): void };
+
+  private constructor(
+    address: SqlServerAddress,
+    public signal?: AbortSignal,
+  ) {
+    const { server, port, database, user, password, domain, connectTimeout, ...options } = address;
+    this.pool = new sql.ConnectionPool({
+      ...{ server, port, database, user, password, domain },
+      connectionTimeout: connectTimeout,
+      // The default, 15 seconds, would cover a whole load. The activity's timeout applies instead.
+      requestTimeout: 0,
+      options: { ...options, appName: 'Slicework' },
+      pool: { min: 1, max: 1 },
+      validateConnection: false,
+      beforeConnect: (connection) => {
+        const made = connection as NonNullable<Session['connection']>;
+        if (!this.connection) return void (this.connection = made);
+        // The pool would replace a lost connection, and the work would go on outside its transaction.
+        made.close();
+        throw new Error('the connection was lost');
+      },
+    } as sql.config);
+    this.pool.on('error', () => undefined);
+  }
+
+  static async open(address: SqlServerAddress, signal?: AbortSignal): Promise<Session> {
+    signal?.throwIfAborted();
+    const session = new Session(address, signal);
+    try {
+      await untilAborted(session.pool.connect(), signal, () => void session.close());
+      return session;
+    } catch (error) {
+      await session.close();
+      signal?.throwIfAborted();
+      const advice = /certificate/i.test(messageOf(error))
+        ? 'On a network you trust, add TrustServerCertificate=True to the connection string.'
+        : 'Check the linked service, or bind it to the sandbox.';
+      throw new UserError(`Cannot connect to SQL Server at ${address.server}: ${sentence(error)} ${advice}`, {
+        cause: error,
+      });
+    }
+  }
+
+  /** The columns and rows of the first result. Later results are waited for, in case of an error, and dropped. */
+  async *stream(statement: Statement, { dropRows = false } = {}): RowStream {
+    const { text, values, task, onMessage } = statement;
+    const request = this.request();
+    Object.assign(request, { stream: true, arrayRowMode: true });
+    values?.forEach((value, index) =>
+      request.input(
+        `p${index}`,
+        Buffer.isBuffer(value) ? sql.VarBinary(sql.MAX) : sql.NVarChar(sql.MAX),
+        value,
+      ),
+    );
+
+    const ready: ({ columns: Column[] } | Row[])[] = [];
+    const errors: unknown[] = [];
+    let [columns, batch, characters, results, done] = [[] as Column[], [] as Row[], 0, 0, false];
+    let wake = (): void => undefined;
+    const offer = (item: (typeof ready)[number]): void => {
+      ready.push(item);
+      request.pause();
+      wake();
+    };
+    const cancel = (): void => {
+      request.cancel();
+      request.resume();
+    };
+    request.on('recordset', (metadata: ResultColumns) => {
+      if (++results > 1 || dropRows) return;
+      try {
+        columns = metadata.map(({ name, type }) => resultColumnOf(name, type?.declaration ?? ''));
+        offer({ columns });
+      } catch (error) {
+        errors.push(error);
+        wake();
+      }
+    });
+    request.on('row', (values: object) => {
+      if (results > 1 || columns.length === 0) return;
+      // mssql joins the pieces of a FOR JSON or FOR XML result into an object, even in array mode.
+      const row = Object.values(values).map((value, index) => toValue(value, columns[index] as Column));
+      batch.push(row);
+      characters += charactersIn(row);
+      if (batch.length < BATCH.rows && characters < BATCH.characters) return;
+      offer(batch);
+      [batch, characters] = [[], 0];
+    });
+    request.on('info', ({ message }: { message: string }) => onMessage?.(message));
+    request.on('error', (error) => errors.push(error));
+    this.signal?.addEventListener('abort', cancel);
+    const finished = (values ? request.query(text) : request.batch(text))
+      .catch((error: unknown) => errors.push(error))
+      .then(() => ((done = true), wake()));
+
+    try {
+      for (;;) {
+        this.signal?.throwIfAborted();
+        if (errors.length > 0 && (done || errors[0] instanceof UserError)) throw failure(task, errors);
+        const item = ready.shift();
+        if (item) yield item;
+        else if (done) break;
+        else {
+          request.resume();
+          if (ready.length === 0 && !done) await new Promise<void>((resolve) => (wake = resolve));
+        }
+      }
+      if (batch.length > 0) yield batch;
+    } finally {
+      this.signal?.removeEventListener('abort', cancel);
+      // Left alone, the rest of the result would be fetched to its end.
+      if (!done) {
+        columns = [];
+        cancel();
+      }
+      await finished;
+    }
+  }
+
+  /** For results that are known to be small. */
+  async rows(statement: Statement): Promise<Row[]> {
+    const rows: Row[] = [];
+    for await (const item of this.stream(statement)) if (Array.isArray(item)) rows.push(...item);
+    return rows;
+  }
+
+  async run(statement: Statement): Promise<void> {
+    await this.stream(statement, { dropRows: true }).next();
+  }
+
+  /** Into a table whose columns are all nvarchar(max). */
+  async bulk(task: string, name: string, columns: string[], rows: Row[]): Promise<void> {
+    const table = new sql.Table(name);
+    for (const column of columns) table.columns.add(column, sql.NVarChar(sql.MAX), { nullable: true });
+    Object.assign(table, { rows });
+    const request = this.request();
+    const cancel = (): void => request.cancel();
+    this.signal?.addEventListener('abort', cancel);
+    try {
+      await request.bulk(table, { keepNulls: true });
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      throw failure(task, [error]);
+    } finally {
+      this.signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  async close(): Promise<void> {
+    const closing = this.pool.close().catch(() => undefined);
+    this.connection?.close();
+    await closing;
+  }
+
+  private request(): sql.Request {
+    this.signal?.throwIfAborted();
+    return this.pool.request();
+  }
+}
+
+function sentence(error: unknown): string {
+  return messageOf(error).replace(/\.?$/, '.');
+}
+
+function failure(task: string, errors: unknown[]): UserError {
+  const [first] = errors;
+  if (first instanceof UserError) return first;
+  const { lineNumber, procName } = first as Partial<sql.RequestError>;
+  const place = procName ? ` at line ${lineNumber} of ${procName}` : '';
+  const sentences = [...new Set(errors.map(sentence))].slice(0, 5);
+  return new UserError(`${task} failed${place}: ${sentences.join(' ')}`, { cause: first });
+}

@@ -1,0 +1,128 @@
+import type { ColumnType } from '@/lib/definitions/columns';
+import { UserError } from '@/lib/errors';
+import type { Column, TableColumn, Value } from '../../sql-store';
+import type { Argument } from '../parameters';
+import { type Codec, fractionDigits, hasOffset, hasTimeOfDay, refuse } from '../rows';
+
+const TYPES: Record<string, ColumnType> = {
+  bit: 'Boolean',
+  tinyint: 'Int16',
+  smallint: 'Int16',
+  int: 'Int32',
+  bigint: 'Int64',
+  real: 'Single',
+  float: 'Double',
+  decimal: 'Decimal',
+  numeric: 'Decimal',
+  money: 'Decimal',
+  smallmoney: 'Decimal',
+  binary: 'Byte[]',
+  varbinary: 'Byte[]',
+  image: 'Byte[]',
+  timestamp: 'Byte[]',
+  uniqueidentifier: 'Guid',
+  date: 'Datetime',
+  smalldatetime: 'Datetime',
+  datetime: 'Datetime',
+  datetime2: 'Datetime',
+  datetimeoffset: 'Datetimeoffset',
+  time: 'Timespan',
+};
+
+/** `base` is a system type's name, with no length. */
+export function columnOf(name: string, base: string): Column {
+  return { name, type: TYPES[base] ?? 'String', ...(base === 'date' && { dateOnly: true }) };
+}
+
+/** A result's column. The driver cannot give the values of these two kinds exactly. */
+export function resultColumnOf(name: string, base: string): Column {
+  if (!['sql_variant', 'udt', 'geography', 'geometry'].includes(base)) return columnOf(name, base);
+  throw new UserError(`Slicework cannot read the ${base} column ${name}. Cast it to nvarchar in a query.`);
+}
+
+/** As `sys.columns` and `sys.parameters` give it. `bytes` is -1 for `max`. */
+export interface DeclaredType {
+  base: string;
+  bytes: number;
+  precision: number;
+  scale: number;
+}
+
+export type TypedColumn = Omit<TableColumn, 'nullable' | 'generated'>;
+
+export function typedColumn(name: string, { base, bytes, precision, scale }: DeclaredType): TypedColumn {
+  const column = { ...columnOf(name, base), sqlType: base };
+  if (/^n?(var)?(char|binary)$/.test(base)) {
+    if (bytes < 0) return { ...column, sqlType: `${base}(max)` };
+    const maxLength = base.startsWith('n') ? bytes / 2 : bytes;
+    return { ...column, sqlType: `${base}(${maxLength})`, maxLength };
+  }
+  if (/^(decimal|numeric)$/.test(base))
+    return { ...column, sqlType: `${base}(${precision},${scale})`, precision, scale };
+  if (/^(time|datetime2|datetimeoffset)$/.test(base))
+    return { ...column, sqlType: `${base}(${scale})`, scale };
+  if (base.endsWith('money')) return { ...column, precision, scale };
+  return base.endsWith('datetime') ? { ...column, scale } : column;
+}
+
+/** What the driver gives, once `readValuesExactly` has turned decimals and times into text. */
+export function toValue(value: unknown, { type }: Column): Value {
+  if (value === null) return null;
+  if (typeof value === 'boolean') return value ? 'True' : 'False';
+  if (Buffer.isBuffer(value)) return value.toString('base64');
+  if (type === 'Single') return shortestSingle(value as number);
+  return type === 'Guid' ? String(value).toLowerCase() : String(value);
+}
+
+/** A real arrives widened to a double: 0.1 as 0.10000000149011612. */
+function shortestSingle(value: number): string {
+  for (let digits = 1; ; digits++) {
+    const candidate = Number(value.toPrecision(digits));
+    if (Math.fround(candidate) === value || digits === 9) return String(candidate);
+  }
+}
+
+const toHex: Codec = (value) => `0x${Buffer.from(value, 'base64').toString('hex')}`;
+
+/** Refuses what SQL Server would round or cut without a word, and that a TableColumn cannot express. */
+function checkerOf({ type, sqlType, maxLength = Infinity }: TypedColumn): Codec | undefined {
+  const unless =
+    (fits: (value: string) => boolean, reason: string): Codec =>
+    (value) =>
+      fits(value) ? value : refuse(`${reason}. Change the value, or the type ${sqlType}.`);
+  if (sqlType === 'datetime') {
+    const isTick = (value: string): boolean => !/\.\d\d[^037\D]/.test(value);
+    return unless(isTick, 'has milliseconds that do not end in 0, 3 or 7, so they would be rounded');
+  }
+  if (sqlType === 'smalldatetime') {
+    return unless((value) => !/:\d\d:(?!00)/.test(value), 'has seconds, which would be rounded');
+  }
+  // An emoji takes two of an nvarchar's places.
+  if (type === 'String') return unless((value) => value.length <= maxLength, 'is too long');
+  if (type === 'Timespan') return unless((value) => /^\d\d?:/.test(value), 'is not a time of day');
+  return undefined;
+}
+
+/** To text that CONVERT reads exactly. */
+export function encoderOf(column: TypedColumn): Codec | undefined {
+  return column.type === 'Byte[]' ? toHex : checkerOf(column);
+}
+
+/** SQL Server cuts and rounds an argument to its parameter's type without a word. */
+export function encodeArgument({ value }: Argument, parameter: TypedColumn): string | Buffer | null {
+  if (value === null) return null;
+  const { type, sqlType, scale, maxLength = Infinity, dateOnly } = parameter;
+  const unfit = (what: string): never => refuse(`has ${what}, so it does not fit ${sqlType}.`);
+  if (type === 'Byte[]') {
+    const bytes = Buffer.from(value, 'base64');
+    if (bytes.toString('base64') !== value) refuse('is not base64.');
+    return bytes.length <= maxLength ? bytes : unfit(`${bytes.length} bytes`);
+  }
+  if (value === '' && type !== 'String')
+    refuse(`is empty, which is no ${sqlType}. For no value, write null.`);
+  if (scale !== undefined && fractionDigits(value) > scale)
+    unfit(`more than ${scale} digits after the point`);
+  if (type === 'Datetime' && hasOffset(value)) unfit('an offset');
+  if (dateOnly && hasTimeOfDay(value)) unfit('a time of day');
+  return checkerOf(parameter)?.(value) ?? value;
+}
