@@ -1,0 +1,51 @@
+import { mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
+import { messageOf } from '@/lib/errors';
+import type { Reply, Request } from './protocol';
+
+const LOCK_WAIT = 60_000;
+
+/** A query blocks its thread. This one stays free to notice that the server has gone. */
+function watch(dir: string): void {
+  const die = (): void => void process.kill(process.pid, 'SIGKILL');
+  const send = (reply: Reply): void => void process.send?.(reply, () => undefined);
+  process.on('disconnect', die);
+  if (!process.connected) die();
+  // Ctrl-C reaches the whole process group, and the server needs its database while it drains.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
+  const thread = new Worker(import.meta.filename, { workerData: dir });
+  process.on('message', (request) => thread.postMessage(request));
+  thread.on('message', send);
+  thread.on('error', (error) => send({ kind: 'broken', reason: messageOf(error) }));
+  thread.on('exit', () => process.send?.({ kind: 'broken', reason: 'it was shut down' }, die));
+}
+
+/** Node has no file locks, but SQLite takes one, and the system frees it only when this process is gone. */
+async function lockFolder(dir: string): Promise<{ close(): void }> {
+  const { default: Database } = await import('libsql');
+  mkdirSync(dir, { recursive: true });
+  const lock = new Database(path.join(dir, 'lock'));
+  lock.exec(`PRAGMA busy_timeout = ${LOCK_WAIT}; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE`);
+  return lock;
+}
+
+async function serve(dir: string, port: MessagePort): Promise<void> {
+  const lock = await lockFolder(dir);
+  const { answer, openDatabase } = await import('./embedded-postgres');
+  const database = await openDatabase(dir);
+  const send = (reply: Reply): void => port.postMessage(reply);
+  const stop = async (): Promise<void> => {
+    await database.close();
+    lock.close();
+    process.exit();
+  };
+  port.on(
+    'message',
+    (request: Request | 'stop') => void (request === 'stop' ? stop() : answer(database, request, send)),
+  );
+  send({ kind: 'ready' });
+}
+
+if (parentPort) await serve(workerData as string, parentPort);
+else watch(process.argv[2] as string);

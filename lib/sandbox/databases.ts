@@ -1,0 +1,37 @@
+import path from 'node:path';
+import type { Clock } from '@/lib/clock';
+import { SandboxDatabase } from './database';
+
+export type { SandboxDatabase };
+
+/** Keeps one SandboxDatabase for each folder, since only one process may have it open. */
+export class SandboxDatabases {
+  private readonly databases = new Map<string, SandboxDatabase>();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Starts nothing: the database is created, and its process started, when it is first used. */
+  open(dir: string): SandboxDatabase {
+    const key = path.resolve(dir);
+    let database = this.databases.get(key);
+    if (!database || database.closed)
+      this.databases.set(key, (database = new SandboxDatabase(key, this.clock)));
+    return database;
+  }
+
+  /** Resolves once no process has a database under the folder open, so that it can be removed. */
+  closeUnder(parentDir: string): Promise<void> {
+    const prefix = path.join(path.resolve(parentDir), path.sep);
+    return this.closeWhere((dir) => (dir + path.sep).startsWith(prefix));
+  }
+
+  close(): Promise<void> {
+    return this.closeWhere(() => true);
+  }
+
+  private async closeWhere(matches: (dir: string) => boolean): Promise<void> {
+    const closing = [...this.databases].filter(([dir]) => matches(dir));
+    for (const [dir] of closing) this.databases.delete(dir);
+    await Promise.all(closing.map(([, database]) => database.close()));
+  }
+}

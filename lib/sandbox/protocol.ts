@@ -1,0 +1,29 @@
+import type { Row, Value } from '@/lib/connectors/sql-store';
+import type { Refusal } from '@/lib/connectors/sql/postgres/errors';
+import type { QueryResult } from '@/lib/connectors/sql/postgres/session';
+
+/** The folder, within a database's own, that the database process sees as `/spool`. */
+export const SPOOL = 'spool';
+
+export interface Request {
+  text: string;
+  /** With them, `text` is one statement. Without, it may be several. */
+  values?: Value[];
+  /** Rows past either limit are counted and dropped. */
+  keep?: { rows: number; characters: number };
+}
+
+export interface StatementResult extends QueryResult {
+  rows: Row[];
+  /** Such as `INSERT 0 5`. */
+  tag: string;
+  returned: number;
+}
+
+/** The database process sends `ready` once, and then ends each request with `result` or `refusal`. */
+export type Reply =
+  | { kind: 'ready' }
+  | { kind: 'notice'; text: string }
+  | { kind: 'result'; result: StatementResult }
+  | { kind: 'refusal'; refusal: Refusal }
+  | { kind: 'broken'; reason: string };

@@ -1,0 +1,99 @@
+import type { Clock } from '@/lib/clock';
+import type { Value } from '@/lib/connectors/sql-store';
+import { untilAborted } from '@/lib/connectors/sql/abort';
+import type { Session } from '@/lib/connectors/sql/postgres/session';
+import { UserError } from '@/lib/errors';
+import { MINUTE } from '@/lib/windows/timespan';
+import { DatabaseProcess } from './database-process';
+import type { Request, StatementResult } from './protocol';
+
+export const IDLE_TIME = 2 * MINUTE;
+
+export interface SandboxSession extends Session {
+  query(text: string, values?: Value[], keep?: Request['keep']): Promise<StatementResult>;
+}
+
+/** Lends a database's only connection to one user at a time, and runs its process only while it is wanted. */
+export class Sessions {
+  private queue: Promise<void> = Promise.resolve();
+  private process?: DatabaseProcess;
+  private cancelIdleStop?: () => void;
+  closed = false;
+
+  constructor(
+    private readonly dir: string,
+    private readonly clock: Clock,
+  ) {}
+
+  async begin(signal?: AbortSignal): Promise<SandboxSession> {
+    signal?.throwIfAborted();
+    const unlock = await untilAborted(this.lock(), signal, (unlock) => unlock());
+    // One who gives up during the start leaves it to finish, for whoever comes next.
+    const process = await untilAborted(this.start(), signal).catch((error: unknown) => {
+      unlock();
+      throw error;
+    });
+    // Nothing but a kill interrupts a statement. Between statements a rollback will do.
+    const interrupt = (): void => void (process.busy && process.kill(signal?.reason));
+    signal?.addEventListener('abort', interrupt);
+    const request = async (request: Request): Promise<StatementResult> => {
+      signal?.throwIfAborted();
+      return process.request(request, (text) => session.onNotice?.(text));
+    };
+    const session: SandboxSession = {
+      query: (text, values = [], keep) => request({ text, values, keep }),
+      run: async (text) => void (await request({ text })),
+      async release() {
+        signal?.removeEventListener('abort', interrupt);
+        try {
+          // In PGlite, DISCARD ALL does not undo a SET SESSION AUTHORIZATION.
+          await process.request({ text: 'ROLLBACK; SET SESSION AUTHORIZATION postgres' });
+          await process.request({ text: 'DISCARD ALL' });
+        } catch (error) {
+          await process.kill(error);
+        }
+        unlock();
+      },
+    };
+    return session;
+  }
+
+  checkOpen(): void {
+    if (this.closed) throw new UserError('This sandbox database has been closed.');
+  }
+
+  /** Ends the work under way, and fails the work that waits. */
+  async close(): Promise<void> {
+    this.closed = true;
+    this.cancelIdleStop?.();
+    await this.process?.stop();
+  }
+
+  private async lock(): Promise<() => void> {
+    const turn = this.queue;
+    let next: () => void;
+    this.queue = new Promise((resolve) => (next = resolve));
+    await turn;
+    this.cancelIdleStop?.();
+    return () => {
+      if (!this.closed && this.process?.alive) {
+        this.cancelIdleStop = this.clock.at(this.clock.now() + IDLE_TIME, () => void this.stopIdle());
+      }
+      next();
+    };
+  }
+
+  private async start(): Promise<DatabaseProcess> {
+    if (this.process && !this.process.alive) await this.process.stop();
+    this.checkOpen();
+    const process = this.process?.alive ? this.process : (this.process = new DatabaseProcess(this.dir));
+    await process.ready;
+    return process;
+  }
+
+  private async stopIdle(): Promise<void> {
+    const unlock = await this.lock();
+    await this.process?.stop();
+    unlock();
+  }
+}

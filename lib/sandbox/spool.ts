@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import type { Row, RowSource } from '@/lib/connectors/sql-store';
+import type { RowStream } from '@/lib/connectors/sql/rows';
+
+/** Holds rows on disk, so that neither a slow source nor a slow sink keeps the database's lock. */
+export class Spool {
+  private emptied?: Promise<unknown>;
+
+  constructor(private readonly dir: string) {}
+
+  /** `use` gets the name of a file that holds `content` until it is done. */
+  async withFile<T>(
+    content: AsyncIterable<string>,
+    signal: AbortSignal,
+    use: (name: string) => Promise<T>,
+  ): Promise<T> {
+    const file = await this.newFile();
+    try {
+      await write(file, content, signal);
+      return await use(path.basename(file));
+    } finally {
+      await rm(file, { force: true });
+    }
+  }
+
+  /** Reads the source to its end before giving any of it. */
+  async *buffer(open: () => Promise<RowSource>, signal: AbortSignal): RowStream {
+    const file = await this.newFile();
+    const { columns, batches } = await open();
+    const ends = [0];
+    async function* serialized(): AsyncGenerator<string> {
+      for await (const batch of batches) {
+        const text = JSON.stringify(batch);
+        ends.push((ends.at(-1) ?? 0) + Buffer.byteLength(text));
+        yield text;
+      }
+    }
+    try {
+      await write(file, serialized(), signal);
+      yield { columns };
+      for (const [index, end] of ends.slice(1).entries()) {
+        signal.throwIfAborted();
+        yield (await json(createReadStream(file, { start: ends[index], end: end - 1 }))) as Row[];
+      }
+    } finally {
+      await batches[Symbol.asyncIterator]().return?.();
+      await rm(file, { force: true });
+    }
+  }
+
+  private async newFile(): Promise<string> {
+    // What is there at first was left by a server that was killed.
+    await (this.emptied ??= this.empty());
+    await mkdir(this.dir, { recursive: true });
+    return path.join(this.dir, randomUUID());
+  }
+
+  private async empty(): Promise<void> {
+    const names = await readdir(this.dir).catch(() => []);
+    await Promise.allSettled(names.map((name) => rm(path.join(this.dir, name))));
+  }
+}
+
+async function write(file: string, content: AsyncIterable<string>, signal: AbortSignal): Promise<void> {
+  try {
+    await writeFile(file, content, { signal });
+  } catch (error) {
+    throw signal.aborted ? signal.reason : error;
+  }
+}
