@@ -1,5 +1,6 @@
 import type { ActivityType } from './activity';
 import { copyActivity } from './copy';
 import { customActivity } from './custom';
+import { storedProcedureActivity } from './stored-procedure';
 
-export const activityTypes: readonly ActivityType[] = [copyActivity, customActivity];
+export const activityTypes: readonly ActivityType[] = [copyActivity, customActivity, storedProcedureActivity];

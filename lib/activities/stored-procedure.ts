@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Value } from '@/lib/connectors/sql-store';
+import { UserError } from '@/lib/errors';
+import type { ActivityType } from './activity';
+
+const NEEDS_OUTPUT = 'A stored procedure runs on the database of its first output dataset';
+
+const schema = z.looseObject({
+  storedProcedureName: z
+    .string()
+    .min(1)
+    .describe("A procedure in the database of the activity's first output: name or schema.name."),
+  storedProcedureParameters: z
+    .record(
+      z.string().min(1),
+      z.union([z.string(), z.number(), z.boolean(), z.null()], {
+        error: 'Give the value itself: text, a number, true, false or null.',
+      }),
+    )
+    .optional()
+    .describe('A value, or null, for each parameter by name.'),
+});
+
+const PLAIN_NUMBER = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignificantDigits: 21 });
+
+function toValue(value: string | number | boolean | null): Value {
+  if (typeof value === 'boolean') return value ? 'True' : 'False';
+  // String(0.0000001) has an exponent, which SQL Server's decimal does not read.
+  return typeof value === 'number' ? PLAIN_NUMBER.format(value) : value;
+}
+
+export const storedProcedureActivity: ActivityType<z.infer<typeof schema>> = {
+  type: 'SqlServerStoredProcedure',
+  title: 'Stored procedure',
+  schema,
+  template: { storedProcedureName: '<procedure name>', storedProcedureParameters: {} },
+
+  checkWiring(_, { outputs: [output] }) {
+    if (!output) return [{ path: ['outputs'], message: `${NEEDS_OUTPUT}. Add one.` }];
+    if (output.role !== 'files') return [];
+    return [
+      {
+        path: ['outputs', 0],
+        message: `${NEEDS_OUTPUT}, but ${output.name} is made of files. Put a table first.`,
+      },
+    ];
+  },
+
+  rerunWarning: ({ storedProcedureName }) =>
+    `This calls ${storedProcedureName} again. What it did before is not undone, so rows that it added may be added twice.`,
+
+  async run({ properties, outputs: [output], log, signal, beforeCommit }) {
+    if (!output) throw new UserError(`${NEEDS_OUTPUT}. Add one.`);
+    const name = properties.storedProcedureName;
+    const parameters = Object.entries(properties.storedProcedureParameters ?? {}).map(([name, value]) => ({
+      name,
+      value: toValue(value),
+    }));
+    const list = parameters.map(({ name, value }) => `${name} = ${value ?? 'NULL'}`);
+    log.system(`Calling ${name}(${list.join(', ')}) on ${output.linkedService.name}.`);
+    const store = await output.sql();
+    await store.call(
+      { name, parameters },
+      {
+        signal,
+        beforeCommit: (receipt) => beforeCommit(output, receipt, true),
+        onMessage: (text) => log.user(text),
+      },
+    );
+    log.system('Committed.');
+    return { storedProcedureName: name };
+  },
+};
