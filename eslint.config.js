@@ -60,7 +60,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['{app,bench,components,lib,samples}/**/*.{ts,tsx}'],
+    files: ['{app,bench,components,conformance,lib,samples}/**/*.{ts,tsx}'],
     ignores: tests,
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

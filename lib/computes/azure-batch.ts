@@ -14,6 +14,7 @@ export const azureBatch: ComputeType<z.infer<typeof schema>> = {
   type: 'AzureBatch',
   title: 'Azure Batch',
   role: 'compute',
+  sandboxOnly: true,
   schema,
   template: {
     accountName: '<accountname>',

@@ -16,6 +16,8 @@ export type ServiceRole = 'files' | 'sql' | 'compute';
 
 export interface LinkedServiceDefinition<Properties = unknown> extends TypeDefinition<Properties> {
   role: ServiceRole;
+  /** Only its sandbox stand-in is implemented. */
+  sandboxOnly?: boolean;
 }
 
 export interface DatasetDefinition<Properties = unknown> extends TypeDefinition<Properties> {

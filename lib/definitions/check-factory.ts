@@ -3,7 +3,7 @@ import { intersect, type Range } from '@/lib/windows/range';
 import { findType, type Catalog, type Wiring } from './catalog';
 import { findCycle } from './cycle';
 import type { Issue } from './document';
-import type { JsonPath } from './json';
+import { property, type JsonPath } from './json';
 import { keyOf, KIND_NAMES } from './model';
 import type { ActivityModel, DatasetModel, LinkedServiceModel, Model, PipelineModel } from './model';
 import { findSharedFile, placeholderIn } from './traps';
@@ -52,6 +52,12 @@ class FactoryChecker {
   }
 
   check(): void {
+    for (const service of this.services.values()) {
+      // A compute names the storage that it works in.
+      const storage = property(service.typeProperties, 'linkedServiceName');
+      const path = ['properties', 'typeProperties', 'linkedServiceName'];
+      if (typeof storage === 'string' && storage) this.service(storage, path, this.reporter(service, []));
+    }
     for (const dataset of this.datasets.values()) this.checkDataset(dataset, this.reporter(dataset, []));
     for (const pipeline of this.pipelines) {
       for (const [index, dataset] of (pipeline.oneTime?.datasets ?? []).entries()) {

@@ -39,7 +39,13 @@ export function checkSet(
     const definition = owners.get(owner);
     if (definition) {
       const severity = missing && partial ? 'warning' : issue.severity;
-      definition.problems.push(definition.locate({ ...issue, severity }));
+      const problem = definition.locate({ ...issue, severity });
+      // It says more than the warning about a placeholder in the same place.
+      if (missing)
+        definition.problems = definition.problems.filter(
+          ({ placeholder, path }) => !placeholder || path !== problem.path,
+        );
+      definition.problems.push(problem);
     } else if (issue.severity !== 'warning') {
       const message = `This would break the deployed ${KIND_NAMES[owner.kind]} "${owner.name}". ${issue.message}`;
       first.problems.push(first.locate({ path: ['properties'], message }));

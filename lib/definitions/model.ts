@@ -15,6 +15,7 @@ export interface LinkedServiceModel {
   type: string;
   /** Absent where the type is not implemented. */
   role?: ServiceRole;
+  sandboxOnly?: boolean;
   typeProperties: JsonObject;
   /** The first `<placeholder>` still in it. */
   placeholder?: string;
@@ -41,6 +42,7 @@ export type ActivityPolicy = z.infer<typeof activityPolicy>;
 export interface ActivityModel {
   name: string;
   type: string;
+  implemented: boolean;
   typeProperties: JsonObject;
   inputs: ({ name: string } & InputWindow)[];
   outputs: { name: string }[];

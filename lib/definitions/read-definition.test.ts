@@ -100,7 +100,7 @@ describe('errors', () => {
     [copying({ inputs: [{ referenceName: 'A', type: 'DatasetReference' }] }), 'version 2'],
     [copying({ policy: {}, Policy: {} }), 'keys ignore case'],
     [copying({ outputs: [] }), 'needs an output dataset'],
-    [copying({ type: 'AzureMLBatchScoring' }), 'does not run AzureMLBatchScoring'],
+    [copying({ type: 'Cpoy' }), '"Cpoy" is not a version 1 type'],
     [copying({ inputs: [{ name: 'A', startTime: 'Date.Day(SliceStart)' }] }), 'must give a time'],
     [copying({}, { start: '03/04/2019' }), 'can be read only one way'],
     [copying({}, { start: '<start date>' }), '<start date> is a placeholder'],
@@ -126,6 +126,7 @@ describe('warnings', () => {
       '"24:00:00" means 24 days, not 24 hours. For those, write "1.00:00:00".',
     ],
     [copying({ policy: { retyr: 3 } }), '"retyr" is not a setting'],
+    [copying({ type: 'AzureMLBatchScoring' }), 'does not run AzureMLBatchScoring'],
     [storage(), '<accountname> is a placeholder'],
     [JSON.parse(text(files('A')).replace('-HH', '-hh')), '"hh" is the 12-hour clock'],
   ])('warns of a trap (%#)', (definition, message) => {

@@ -21,10 +21,16 @@ import type { EntityKind } from './problem';
 import { PARTITION_REFERENCE, PARTITIONED_KEYS } from './resolve';
 import { findPlaceholders, findSharedFile, formatsOf } from './traps';
 import { datasetSchema, linkedServiceSchema, pipelineSchema, type activitySchema } from './v1-schemas';
+import { UNIMPLEMENTED_TYPES } from './v1-types';
 
 const SAMPLE_DAY: Range = { start: Date.UTC(2020, 0, 1), end: Date.UTC(2020, 0, 1) + DAY };
 
-const typeNames = (types: readonly TypeDefinition[]): string => types.map(({ type }) => type).join(', ');
+const NOT_IMPLEMENTED = {
+  linkedServices: (type: string) => `Slicework cannot connect to ${type} yet.`,
+  datasets: (type: string) => `Slicework cannot read or write ${type} yet, so this can only set a schedule.`,
+  activities: (type: string) =>
+    `Slicework does not run ${type} activities yet, so this one’s slices will wait.`,
+};
 
 /** Turns V1 JSON into a model, adding what is wrong with it to `issues`. */
 export class V1Reader {
@@ -43,17 +49,14 @@ export class V1Reader {
   private linkedService(value: Json): LinkedServiceModel | undefined {
     const { data } = parseWith(linkedServiceSchema, value, [], this.issues);
     if (!data) return undefined;
-    const type = findType(this.catalog.linkedServices, data.properties.type);
-    if (!type) {
-      const message = `Slicework cannot connect to ${data.properties.type} yet. It has ${typeNames(this.catalog.linkedServices)}.`;
-      this.issues.push({ path: ['properties', 'type'], message, severity: 'warning', unsupported: true });
-    }
+    const type = this.typeOf('linkedServices', data.properties.type, ['properties']);
     const typeProperties = this.settings(type, data.properties.typeProperties, ['properties']);
     return {
       kind: 'linkedService',
       name: data.name,
       type: type?.type ?? data.properties.type,
       role: type?.role,
+      sandboxOnly: type?.sandboxOnly,
       typeProperties,
       placeholder: findPlaceholders({ ...typeProperties, gatewayName: null })[0]?.placeholder,
     };
@@ -65,11 +68,7 @@ export class V1Reader {
     root: JsonPath,
   ): DatasetModel {
     const path = [...root, 'properties'];
-    const type = findType(this.catalog.datasets, properties.type);
-    if (!type) {
-      const message = `Slicework cannot read or write ${properties.type} yet, so this can only set a schedule. It has ${typeNames(this.catalog.datasets)}.`;
-      this.issues.push({ path: [...path, 'type'], message, severity: 'warning', unsupported: true });
-    }
+    const type = this.typeOf('datasets', properties.type, path);
     const before = this.errorCount();
     const authored = type
       ? parseWith(type.schema, properties.typeProperties, [], []).json
@@ -147,11 +146,7 @@ export class V1Reader {
   }
 
   private activity(activity: z.infer<typeof activitySchema>, path: JsonPath): ActivityModel {
-    const type = findType(this.catalog.activities, activity.type);
-    if (!type) {
-      const message = `Slicework does not run ${activity.type} activities yet. It runs ${typeNames(this.catalog.activities)}.`;
-      this.issues.push({ path: [...path, 'type'], message, unsupported: true });
-    }
+    const type = this.typeOf('activities', activity.type, path);
     const before = this.errorCount();
     const typeProperties = this.settings(type, activity.typeProperties, path);
     const named = this.errorCount() === before ? type?.linkedServices?.(typeProperties) : undefined;
@@ -161,10 +156,34 @@ export class V1Reader {
     return {
       ...{ name, inputs, outputs, linkedServiceName, policy, scheduler, typeProperties },
       type: type?.type ?? activity.type,
+      implemented: type !== undefined,
       otherLinkedServices: Object.fromEntries(
         Object.entries(named ?? {}).filter(([, service]) => service),
       ) as Record<string, string>,
     };
+  }
+
+  private typeOf<List extends keyof Catalog>(
+    list: List,
+    name: string,
+    owner: JsonPath,
+  ): Catalog[List][number] | undefined {
+    const types: readonly Catalog[List][number][] = this.catalog[list];
+    const type = findType(types, name);
+    if (type) return type;
+    const path = [...owner, 'type'];
+    if (UNIMPLEMENTED_TYPES[list].some((known) => keyOf(known) === keyOf(name))) {
+      this.issues.push({
+        path,
+        message: NOT_IMPLEMENTED[list](name),
+        severity: 'warning',
+        unsupported: true,
+      });
+    } else {
+      const implemented = types.map((one) => one.type).join(', ');
+      this.issues.push({ path, message: `"${name}" is not a version 1 type. Slicework has ${implemented}.` });
+    }
+    return undefined;
   }
 
   private settings(type: TypeDefinition | undefined, authored: JsonObject, owner: JsonPath): JsonObject {

@@ -15,14 +15,11 @@ import type { ServiceReference } from './attempt';
 import type { SecretScope } from './secrets';
 
 /** Why a linked service cannot be used as it stands, if it cannot. */
-export function whyUnusable({
-  name,
-  type,
-  role,
-  sandboxed,
-  placeholder,
-}: ServiceReference): string | undefined {
+export function whyUnusable(service: ServiceReference): string | undefined {
+  const { name, type, role, sandboxed, sandboxOnly, placeholder } = service;
   if (!role) return `Slicework cannot connect to ${type} yet, which is the type of "${name}".`;
+  if (sandboxOnly && !sandboxed)
+    return `Slicework cannot use a real ${type} yet. Bind "${name}" to the sandbox.`;
   if (sandboxed || !placeholder) return undefined;
   return `The linked service "${name}" still holds the placeholder ${placeholder}. Fill it in, or bind it to the sandbox.`;
 }

@@ -92,7 +92,7 @@ describe('order and time', () => {
     expect(viewGraph(factory.scope).datasets[1]!.slices).toMatchObject({ Waiting: 4383 * 96 + 1 });
   });
 
-  it('gives a new pipeline the next free place, however long the backfills before it', async () => {
+  it('gives a new pipeline a place within one round, however long the backfills before it', async () => {
     const { work, release } = heldWork();
     const factory = await testFactory({ work });
     const names = Array.from({ length: MAX_ATTEMPTS / 10 }, (_, index) => `Busy${index}`);
@@ -107,9 +107,9 @@ describe('order and time', () => {
     await factory.untilStarted(MAX_ATTEMPTS);
     factory.deploy(...making(1));
     expect(await factory.states('A')).toEqual(['Waiting/ComputeResources']);
-    release('Busy0@0');
-    await factory.untilStarted(MAX_ATTEMPTS + 1);
-    expect(factory.started.at(-1)).toBe('A@0');
+    for (const name of factory.started.slice(0, names.length + 1)) release(name);
+    await factory.untilStarted(MAX_ATTEMPTS + names.length + 1);
+    expect(factory.started).toContain('A@0');
   });
 });
 
@@ -142,6 +142,19 @@ describe('dependencies', () => {
     await factory.idle();
     expect(await factory.states('B')).toEqual(['Waiting/DatasetDependencies', 'Ready']);
     expect((await factory.slice('B', 0)).causes[0]!.reason).toContain('outside the active period of P');
+  });
+
+  it('holds the slices of an activity that it cannot run, and says so', async () => {
+    const factory = await testFactory({ work: succeed });
+    factory.deploy(
+      table('A'),
+      table('B'),
+      pipeline('P', 1, [procedure([], 'A', { type: 'HDInsightPig' }), procedure(['A'], 'B')]),
+    );
+    await factory.idle();
+    expect((await factory.slice('B', 0)).causes).toMatchObject([
+      { substate: 'ComputeResources', reason: expect.stringContaining('HDInsightPig') },
+    ]);
   });
 
   it('makes several outputs in one run', async () => {

@@ -34,7 +34,15 @@ function spellings(secret: string): string[] {
   const encoded = new URLSearchParams({ '': bare }).toString().slice(1);
   const decoded = new URLSearchParams(`=${bare.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('') ?? '';
   const lines = bare.split(/\r?\n/).filter((line) => line.length >= 16);
-  return [secret, bare, JSON.stringify(bare).slice(1, -1), encoded, decoded, ...lines];
+  return [
+    secret,
+    bare,
+    JSON.stringify(bare).slice(1, -1),
+    encoded,
+    encoded.replaceAll('+', '%20'),
+    decoded,
+    ...lines,
+  ];
 }
 
 /** Hands out the secrets of one piece of work, and masks each one that it has handed out in any text. */

@@ -1,4 +1,4 @@
-import { intersect, type Range } from '@/lib/windows/range';
+import { ALL_TIME, intersect, type Range } from '@/lib/windows/range';
 import { Agenda } from './agenda';
 import { awaitsRetry } from './ledger';
 import type { ActivityPlan, Link } from './plan';
@@ -19,7 +19,7 @@ export class SlicePlanner {
 
   constructor(private readonly activity: ActivityPlan) {
     this.newestFirst = activity.model.policy.executionPriorityOrder === 'NewestFirst';
-    if (activity.period && !activity.pipeline.model.paused) this.agenda.add(activity.period);
+    this.outputChanged(ALL_TIME);
   }
 
   /** The caller must record the slice as in progress. */
@@ -45,8 +45,8 @@ export class SlicePlanner {
   }
 
   outputChanged(range: Range): void {
-    const { period, pipeline } = this.activity;
-    const affected = period && !pipeline.model.paused && intersect(range, period);
+    const { period, pipeline, model } = this.activity;
+    const affected = period && model.implemented && !pipeline.model.paused && intersect(range, period);
     if (affected) this.agenda.add(affected);
   }
 

@@ -99,6 +99,12 @@ function producedStatus(factory: Factory, dataset: DatasetPlan, slice: Range, no
     return waiting(undefined, reason);
   }
   const { pipeline, model } = activity;
+  if (!model.implemented) {
+    return waiting(
+      'ComputeResources',
+      `Slicework does not run ${model.type} activities yet. If the data is made elsewhere, set the slice to Ready.`,
+    );
+  }
   if (pipeline.model.paused) return waiting('ActivityResume', `${pipeline.name} is paused. Resume it.`);
   const due = activity.outputs[0].grid.dueTime(slice, model.policy.delay);
   if (due > now) return waiting('ScheduledTime', `It is due at ${toIso(due)}.`);

@@ -49,3 +49,10 @@ export function rangeOf(start: string, end: string): Range {
   if (range.end < range.start) throw new UserError(`The end, ${end}, is before the start, ${start}.`);
   return range;
 }
+
+/** `base`, or else `base-2`, `base-3` and so on. */
+export function freeName(base: string, isTaken: (name: string) => unknown): string {
+  let name = base;
+  for (let number = 2; isTaken(name); number++) name = `${base}-${number}`;
+  return name;
+}

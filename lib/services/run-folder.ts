@@ -10,8 +10,7 @@ import { toIso } from '@/lib/expressions/calendar';
 import { readDrafts } from './definition-files';
 import { deploy, type Draft } from './deploy';
 import { createFactory } from './factories';
-import { notFound, timeOf, type Scope } from './lookup';
-import { freeName } from './sandbox';
+import { freeName, notFound, timeOf, type Scope } from './lookup';
 import { fillSandbox } from './sandbox-data';
 
 export interface FolderRun {

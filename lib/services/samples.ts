@@ -1,51 +1,61 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
 import { readDefinition } from '@/lib/definitions/read-definition';
 import { catalog } from '@/lib/engine/catalog';
 import type { Engine } from '@/lib/engine/engine';
-import { deploy } from './deploy';
+import { packageRoot } from '@/lib/paths';
+import { readDrafts } from './definition-files';
+import { deploy, type Draft } from './deploy';
 import { createFactory } from './factories';
-import { notFound, type Scope } from './lookup';
-import { loadSamples, type Sample } from './sample-catalog';
-import { freeName, runSandboxSql, writeSandboxFile } from './sandbox';
+import { freeName, notFound, type Scope } from './lookup';
+import { blobsIn, fillSandbox, scriptIn, uploadBlobs } from './sandbox-data';
 import type { SampleView } from './views';
 
-export async function listSamples(): Promise<SampleView[]> {
-  return (await loadSamples()).map(({ definitions, blobs, ...sample }) => ({
-    ...sample,
-    files: blobs.map(({ path }) => path),
-  }));
+/** Each folder here is a factory that `slicework run` can run too, with a title and summary in sample.json. */
+const SAMPLES = path.join(packageRoot, 'samples');
+
+function sampleIds(): string[] {
+  const entries = readdirSync(SAMPLES, { withFileTypes: true });
+  return entries.flatMap((entry) => (entry.isDirectory() ? [entry.name] : [])).sort();
 }
 
-async function findSample(id: string): Promise<Sample> {
-  const sample = (await loadSamples()).find((candidate) => candidate.id === id);
-  if (!sample) throw notFound(`There is no sample named "${id}".`);
-  return sample;
+function folderOf(id: string): string {
+  if (!sampleIds().includes(id)) throw notFound(`There is no sample named "${id}".`);
+  return path.join(SAMPLES, id);
 }
 
-export async function uploadSampleFiles(scope: Scope, service: string, id: string): Promise<void> {
-  for (const { path, content } of (await findSample(id)).blobs)
-    await writeSandboxFile(scope, service, path, content);
+export function listSamples(): SampleView[] {
+  return sampleIds().map((id) => {
+    const folder = folderOf(id);
+    const about = JSON.parse(readFileSync(path.join(folder, 'sample.json'), 'utf8')) as Pick<
+      SampleView,
+      'title' | 'summary'
+    >;
+    const [prepareSql, checkSql] = [scriptIn(folder, 'prepare.sql'), scriptIn(folder, 'check.sql')];
+    return { id, ...about, prepareSql, checkSql, files: blobsIn(folder).map((blob) => blob.path) };
+  });
+}
+
+export function uploadSampleFiles(scope: Scope, service: string, id: string): Promise<void> {
+  return uploadBlobs(scope, service, folderOf(id));
 }
 
 /** A new factory on the sandbox, with the sample's data in place and its pipelines running. */
 export async function createSample(engine: Engine, id: string): Promise<Scope> {
-  const { definitions, prepareSql } = await findSample(id);
-  const drafts = definitions.map((text) => ({ text, kind: readDefinition(text, catalog).kind }));
+  const drafts = readDrafts([folderOf(id)]);
+  const isPipeline = ({ text }: Draft): boolean => readDefinition(text, catalog).kind === 'pipeline';
   const scope = createFactory(
     engine,
     freeName(id, (name) => engine.factory(name)),
   );
   try {
-    const isService = ({ kind }: { kind: string }): boolean => kind === 'linkedService';
-    const services = deploy(scope, drafts.filter(isService), { sandbox: true }).map(({ entity }) => entity);
-    const [files, sql] = (['files', 'sql'] as const).map((role) =>
-      services.find((service) => service.role === role),
-    );
-    if (files) await uploadSampleFiles(scope, files.name, id);
-    if (sql && prepareSql) await runSandboxSql(scope, sql.name, prepareSql, new AbortController().signal);
     deploy(
       scope,
-      drafts.filter((draft) => !isService(draft)),
+      drafts.filter((draft) => !isPipeline(draft)),
+      { sandbox: true },
     );
+    await fillSandbox(scope, folderOf(id));
+    deploy(scope, drafts.filter(isPipeline));
   } catch (error) {
     await engine.deleteFactory(scope.factory);
     throw error;

@@ -8,7 +8,7 @@ import { SecretScope } from '@/lib/engine/secrets';
 import { UserError } from '@/lib/errors';
 import { toIso } from '@/lib/expressions/calendar';
 import { deployOne } from './deploy';
-import { entityOf, type Scope } from './lookup';
+import { entityOf, freeName, type Scope } from './lookup';
 import { serviceTemplate } from './templates';
 import type { EntitySummary, SandboxListing, SqlResult } from './views';
 
@@ -34,12 +34,6 @@ export function addSandboxStore(scope: Scope, role: 'files' | 'sql'): EntitySumm
   const name = freeName(base, (candidate) => scope.factory.entity('linkedService', candidate));
   const { text, ...summary } = deployOne(scope, serviceTemplate(definition, name), { sandbox: true }).entity;
   return summary;
-}
-
-export function freeName(base: string, isTaken: (name: string) => unknown): string {
-  let name = base;
-  for (let number = 2; isTaken(name); number++) name = `${base}-${number}`;
-  return name;
 }
 
 export async function listSandboxFiles(

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FolderStore } from '@/lib/connectors/files/folder-store';
-import { loadSamples } from '@/lib/services/sample-catalog';
+import { blobsIn } from '@/lib/services/sandbox-data';
 import { testDataset, testLinkedService } from '@/testing/activity-context';
 import { customRun, PACKAGE_FILE, runCode, zipOf } from '@/testing/custom-run';
 import { tempDir } from '@/testing/temp-dir';
@@ -52,9 +52,8 @@ describe('the definition', () => {
 });
 
 test("the sample's code counts the word in each input file", async () => {
-  const sample = (await loadSamples()).find(({ id }) => id === 'custom-activity')!;
   const store = new FolderStore(tempDir());
-  for (const blob of sample.blobs) await store.write(blob.path, blob.content);
+  for (const blob of blobsIn('samples/custom-activity')) await store.write(blob.path, blob.read());
   await store.write(
     'adftutorial/customactivityinput/more/other.txt',
     Buffer.from('\ufeffMICROSOFT, Microsofty'),

@@ -38,7 +38,7 @@ const kindOf = (c: ApiContext): z.infer<typeof kind> => kind.parse(param(c, 'kin
 
 export const authoringRoutes = new Hono<ApiEnvironment>()
   .get('/catalog', (c) => c.json(viewCatalog(c.var.engine.clock.now())))
-  .get('/samples', async (c) => c.json(await listSamples()))
+  .get('/samples', (c) => c.json(listSamples()))
   .post('/samples/:id', async (c) =>
     c.json(viewFactory(await createSample(c.var.engine, param(c, 'id'))), 201),
   )

@@ -1,0 +1,34 @@
+import { execFileSync } from 'node:child_process';
+import { Argument, Command } from 'commander';
+import { wholeNumber } from '@/lib/cli/options';
+import { fields } from '@/lib/cli/output';
+import { backfill } from './backfill';
+import { forever } from './forever';
+import { round, withWorkbench, type Figures } from './workbench';
+
+const WORKLOADS = { backfill, forever };
+
+/** The runner prints one line of JSON. */
+function besideLuigi(runner: string, { windows, windowsPerSecond }: Figures): Figures {
+  const report = execFileSync(runner, ['luigi', 'backfill', String(windows)], { encoding: 'utf8' });
+  const luigi = (JSON.parse(report) as { windows_per_s: number }).windows_per_s;
+  return { luigiWindowsPerSecond: round(luigi), timesLuigi: round(Number(windowsPerSecond) / luigi, 1) };
+}
+
+await new Command('npm run bench --')
+  .addArgument(new Argument('<workload>').choices(Object.keys(WORKLOADS)))
+  .argument('[size]', 'windows for backfill, seconds for forever', wholeNumber(1))
+  .option('--peers <runner>', 'also run the backfill on Luigi, through this program')
+  .action(
+    async (workload: keyof typeof WORKLOADS, size: number | undefined, { peers }: { peers?: string }) => {
+      const figures = await withWorkbench((bench) => WORKLOADS[workload](bench, size));
+      console.log(
+        fields({
+          workload,
+          ...figures,
+          ...(peers && workload === 'backfill' && besideLuigi(peers, figures)),
+        }),
+      );
+    },
+  )
+  .parseAsync();

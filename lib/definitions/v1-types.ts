@@ -1,0 +1,20 @@
+import type { Catalog } from './catalog';
+
+/** Types that Data Factory version 1 has and Slicework does not implement. Any other unknown type is a mistake. */
+// prettier-ignore
+export const UNIMPLEMENTED_TYPES: Record<keyof Catalog, string[]> = {
+  linkedServices: [
+    'AmazonRedshift', 'AwsAccessKey', 'AzureDataLakeAnalytics', 'AzureDataLakeStore', 'AzureML', 'AzureSearch',
+    'CustomDataSource', 'DocumentDb', 'FtpServer', 'Hdfs', 'HDInsight', 'HDInsightOnDemand', 'Http', 'OData',
+    'OnPremisesCassandra', 'OnPremisesDb2', 'OnPremisesMongoDb', 'OnPremisesMySql', 'OnPremisesOdbc',
+    'OnPremisesOracle', 'OnPremisesSybase', 'OnPremisesTeradata', 'Salesforce', 'SapBw', 'SapHana', 'Sftp', 'Web',
+  ],
+  datasets: [
+    'AmazonS3', 'AzureDataLakeStore', 'AzureSearchIndex', 'AzureTable', 'CassandraTable', 'CustomDataset',
+    'DocumentDbCollection', 'Http', 'MongoDbCollection', 'ODataResource', 'OracleTable', 'WebTable',
+  ],
+  activities: [
+    'AzureMLBatchExecution', 'AzureMLBatchScoring', 'AzureMLUpdateResource', 'DataLakeAnalyticsU-SQL',
+    'HDInsightHive', 'HDInsightMapReduce', 'HDInsightPig', 'HDInsightSpark', 'HDInsightStreaming',
+  ],
+};

@@ -1,0 +1,52 @@
+import { expect, it, vi } from 'vitest';
+import { ManualClock } from '@/testing/manual-clock';
+import { tempDir } from '@/testing/temp-dir';
+import { Database } from './database';
+import { Journal } from './journal';
+import { Vault } from './vault';
+
+const span = (start: number) => ({ factoryId: 'f', datasetId: 'd', start, end: start + 1, record: '{}' });
+
+it('commits all that is waiting in one transaction, however much', async () => {
+  const database = await Database.open(tempDir());
+  const transaction = vi.spyOn(database, 'transaction');
+  const journal = new Journal(database, new ManualClock());
+  for (let start = 0; start < 20_000; start++) journal.batch.setSpan(span(start));
+  await journal.durable();
+  for (let start = 5; start < 20_000; start++) journal.batch.setSpan({ datasetId: 'd', start });
+  await journal.durable();
+  expect([transaction.mock.calls.length, await database.reader.sliceSpan.count()]).toEqual([2, 5]);
+  await database.close();
+});
+
+it('reports nothing as durable while it cannot write, and loses nothing when it can again', async () => {
+  const [database, clock] = [await Database.open(tempDir()), new ManualClock()];
+  const journal = new Journal(database, clock);
+  const complaint = new Promise((resolve) => vi.spyOn(console, 'error').mockImplementationOnce(resolve));
+  journal.batch.setSpan(span(1));
+  journal.batch.add(vi.fn().mockRejectedValueOnce(new Error('disk is full')));
+  await complaint;
+  expect([journal.failure, await database.reader.sliceSpan.count()]).toEqual(['disk is full', 0]);
+  clock.advance(1000);
+  await journal.durable();
+  expect([journal.failure, await database.reader.sliceSpan.count()]).toEqual([undefined, 1]);
+  await database.close();
+});
+
+it('refuses a database from a newer release', async () => {
+  const dir = tempDir();
+  const database = await Database.open(dir);
+  await database.reader.$executeRawUnsafe('PRAGMA user_version = 999');
+  await database.close();
+  await expect(Database.open(dir)).rejects.toThrow('newer release');
+});
+
+it('opens a secret only with its own key and entity', () => {
+  const dir = tempDir();
+  const secrets = [{ id: 'a', value: 'b', address: 'c' }];
+  const sealed = new Vault(dir).seal('one', secrets);
+  expect(new Vault(dir).open('one', sealed)).toEqual(secrets);
+  expect(() => new Vault(dir).open('two', sealed)).toThrow('another key');
+  expect(() => new Vault(tempDir()).open('one', sealed)).toThrow('another key');
+  expect(() => new Vault(dir, 'c2hvcnQ=')).toThrow('32 bytes');
+});
