@@ -41,10 +41,8 @@ export async function startPostgres() {
   );
 
   let server: ChildProcess;
-  const start = () =>
+  const ready = () =>
     new Promise<void>((resolve, reject) => {
-      const flags = ['-D', 'data', '-h', address.host, '-p', String(address.port), '-k', '', '-F'];
-      server = spawn(path.join(bin, 'postgres'), flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
       let log = '';
       server.stderr!.on('data', (chunk) => {
         log = log.slice(-2000) + chunk;
@@ -52,6 +50,11 @@ export async function startPostgres() {
       });
       server.once('error', reject).once('exit', () => reject(new Error(`PostgreSQL stopped: ${log}`)));
     });
+  const start = () => {
+    const flags = ['-D', 'data', '-h', address.host, '-p', String(address.port), '-k', '', '-F'];
+    server = spawn(path.join(bin, 'postgres'), flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+    return ready();
+  };
   // SIGQUIT is the immediate shutdown: nothing is flushed, and the next start recovers as after a crash.
   const kill = async () => {
     if (server.kill('SIGQUIT')) await once(server, 'exit');
@@ -75,6 +78,11 @@ export async function startPostgres() {
     async crashAndRestart() {
       await kill();
       await start();
+    },
+    /** Kills one of this server's backends, which makes it recover without restarting. */
+    async crashBackend(pid: number) {
+      process.kill(pid, 'SIGKILL');
+      await ready();
     },
     async stop() {
       await kill();

@@ -11,6 +11,7 @@ const LONGEST_NAME = 1000;
 
 /** Reads `emp`, `dbo.emp`, `[dbo].[my emp]` or `"dbo"."my emp"`. */
 export function parseName(text: string): QualifiedName {
+  if (!text) throw new UserError('The dataset names no table. Give it a tableName.');
   const parts: (string | undefined)[] = [];
   let match: RegExpExecArray | null = null;
   PART.lastIndex = 0;

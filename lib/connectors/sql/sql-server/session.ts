@@ -25,7 +25,7 @@ type ResultColumns = { name: string; type?: { declaration: string } }[];
 /** One connection, made for one piece of work. Closing it rolls back whatever is open. */
 export class Session {
   private readonly pool: sql.ConnectionPool;
-  private connection?: sql.Connection & { close(): void };
+  private connection?: { close(): void };
 
   private constructor(
     address: SqlServerAddress,
@@ -38,15 +38,9 @@ export class Session {
       // The default, 15 seconds, would cover a whole load. The activity's timeout applies instead.
       requestTimeout: 0,
       options: { ...options, appName: 'Slicework' },
-      pool: { min: 1, max: 1 },
-      validateConnection: false,
-      beforeConnect: (connection) => {
-        const made = connection as NonNullable<Session['connection']>;
-        if (!this.connection) return void (this.connection = made);
-        // The pool would replace a lost connection, and the work would go on outside its transaction.
-        made.close();
-        throw new Error('the connection was lost');
-      },
+      // Were a lost connection replaced, the work would go on outside its transaction.
+      pool: { min: 1, max: 1, validate: () => true },
+      beforeConnect: (connection) => void (this.connection = connection as unknown as { close(): void }),
     } as sql.config);
     this.pool.on('error', () => undefined);
   }

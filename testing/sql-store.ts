@@ -1,0 +1,45 @@
+import { sqlConnectors } from '@/lib/connectors/sql/registry';
+import type { Row, SqlQuery, SqlStore, TableLoad, Value, WriteOptions } from '@/lib/connectors/sql-store';
+import { findType } from '@/lib/definitions/catalog';
+
+/** Never aborts. */
+export const { signal } = new AbortController();
+
+const defaults = { signal, beforeCommit: async () => undefined, onMessage: () => undefined };
+
+export function openSqlStore(type: string, properties: object) {
+  const connector = findType(sqlConnectors, type)!;
+  return connector.open(connector.schema.parse(properties), { dataDir: '' });
+}
+
+export async function* batchesOf(rows: Row[]) {
+  for (let start = 0; start < rows.length; start += 1000) yield rows.slice(start, start + 1000);
+}
+
+/** Into all of the table's columns, unless `columns` says otherwise. */
+export async function load(
+  store: SqlStore,
+  table: string,
+  rows: Row[] | AsyncIterable<Row[]>,
+  more: Partial<TableLoad & WriteOptions> = {},
+) {
+  const columns = more.columns ?? (await store.describeTable(table))!;
+  const batches = Array.isArray(rows) ? batchesOf(rows) : rows;
+  return store.load({ table, columns, batches, ...more }, { ...defaults, ...more });
+}
+
+export function call(
+  store: SqlStore,
+  name: string,
+  values: Record<string, Value>,
+  options: Partial<Parameters<SqlStore['call']>[1]> = {},
+) {
+  const parameters = Object.entries(values).map(([name, value]) => ({ name, value }));
+  return store.call({ name, parameters }, { ...defaults, ...options });
+}
+
+export async function rowsOf(store: SqlStore, query: SqlQuery) {
+  const batches: Row[][] = [];
+  for await (const batch of (await store.read(query, signal)).batches) batches.push(batch);
+  return batches.flat();
+}
