@@ -1,6 +1,7 @@
 import { existsSync, fsyncSync } from 'node:fs';
 import { mkdir, open, readdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { messages, PGlite, protocol } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
 import type { Refusal } from '@/lib/connectors/sql/postgres/errors';
@@ -14,12 +15,12 @@ const SETTINGS = [
   // The default, fdatasync, is a call that Emscripten answers without doing anything.
   'wal_sync_method=fsync',
   'TimeZone=UTC',
-  'shared_buffers=32MB',
 ];
 const START = [
   ...PGlite.defaultStartParams.filter((flag) => flag !== '-F' && flag !== '-O'),
   ...SETTINGS.flatMap((setting) => ['-c', setting]),
 ];
+const CREATE = ['--no-sync', '--wal-segsize=4', '--set=shared_buffers=32MB'];
 const CAN_SYNC_FOLDERS = process.platform !== 'win32';
 
 interface Emscripten {
@@ -63,10 +64,13 @@ export async function openDatabase(dir: string): Promise<PGlite> {
   const data = path.join(dir, 'data');
   // While this file exists, `data` holds nothing of the user's and may be half made.
   const unfinished = path.join(dir, 'unfinished');
-  const start = () => PGlite.create({ fs: new DurableFiles(data), startParams: START });
+  const start = () =>
+    PGlite.create({ fs: new DurableFiles(data), startParams: START, initDbStartParams: CREATE });
   await mkdir(path.join(dir, SPOOL), { recursive: true });
   if (existsSync(data) && !existsSync(unfinished)) return start();
 
+  // Creation runs most code once, so optimising it costs more than it saves. The next start optimises as usual.
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
   await writeFile(unfinished, '');
   await sync(dir, true);
   await rm(data, { recursive: true, force: true });

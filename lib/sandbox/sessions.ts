@@ -8,6 +8,7 @@ import { DatabaseProcess } from './database-process';
 import type { Request, StatementResult } from './protocol';
 
 export const IDLE_TIME = 2 * MINUTE;
+export const MOST_LOG_BYTES = 64 * 1024 * 1024;
 
 export interface SandboxSession extends Session {
   query(text: string, values?: Value[], keep?: Request['keep']): Promise<StatementResult>;
@@ -45,13 +46,7 @@ export class Sessions {
       run: async (text) => void (await request({ text })),
       async release() {
         signal?.removeEventListener('abort', interrupt);
-        try {
-          // In PGlite, DISCARD ALL does not undo a SET SESSION AUTHORIZATION.
-          await process.request({ text: 'ROLLBACK; SET SESSION AUTHORIZATION postgres' });
-          await process.request({ text: 'DISCARD ALL' });
-        } catch (error) {
-          await process.kill(error);
-        }
+        await tidy(process).catch((error: unknown) => process.kill(error));
         unlock();
       },
     };
@@ -96,4 +91,16 @@ export class Sessions {
     await this.process?.stop();
     unlock();
   }
+}
+
+/** Leaves the connection as new for its next user. */
+async function tidy(process: DatabaseProcess): Promise<void> {
+  // In PGlite, DISCARD ALL does not undo a SET SESSION AUTHORIZATION.
+  await process.request({ text: 'ROLLBACK; SET SESSION AUTHORIZATION postgres' });
+  await process.request({ text: 'DISCARD ALL' });
+  // Nothing runs in the background to do these, so a database that is never idle would grow without end.
+  const { returned: overdue } = await process.request({
+    text: `SELECT FROM pg_control_checkpoint() WHERE pg_current_wal_lsn() - redo_lsn > ${MOST_LOG_BYTES}`,
+  });
+  if (overdue) for (const text of ['VACUUM', 'CHECKPOINT']) await process.request({ text });
 }

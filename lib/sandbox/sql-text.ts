@@ -1,10 +1,10 @@
 const OPENING = /--|\/\*|(?<![\p{L}\p{N}_$])(?:[eE]'|\$(?:[\p{L}_][\p{L}\p{N}_]*)?\$)|['"]/gu;
 
-/** Where the comment, string or quoted name that `opening` began ends. Its content starts at `from`. */
-function endOf(text: string, opening: string, from: number): number {
+/** Where the comment, string or quoted name that `opening` began ends, if it does. Its content starts at `from`. */
+function endOf(text: string, opening: string, from: number): number | undefined {
   if (opening.length === 1 || opening.startsWith('$')) {
     const at = text.indexOf(opening, from);
-    return at < 0 ? text.length : at + opening.length;
+    return at < 0 ? undefined : at + opening.length;
   }
   const marks = opening === '--' ? /[\r\n]/g : opening === '/*' ? /\/\*|\*\//g : /\\[^]|''|'/g;
   marks.lastIndex = from;
@@ -12,7 +12,7 @@ function endOf(text: string, opening: string, from: number): number {
     if (mark === '/*') depth++;
     else if ((mark === '*/' || mark.length === 1) && --depth === 0) return marks.lastIndex;
   }
-  return text.length;
+  return opening === '--' ? text.length : undefined;
 }
 
 /** The text at the same length, with comments as spaces, and strings and quoted names as runs of `'`. */
@@ -23,11 +23,12 @@ export function bareCode(text: string, { keepBodies = false } = {}): string {
     const [opening] = match;
     if (keepBodies && opening.startsWith('$')) continue;
     const end = endOf(text, opening, OPENING.lastIndex);
-    const isComment = opening === '--' || opening === '/*';
+    // A comment that is never closed stays visible, so that PostgreSQL gets to refuse it.
+    const isComment = end !== undefined && (opening === '--' || opening === '/*');
     const content = text.slice(match.index, end);
     code += text.slice(code.length, match.index);
     code += isComment ? content.replace(/[^\r\n]/g, ' ') : "'".repeat(content.length);
-    OPENING.lastIndex = end;
+    OPENING.lastIndex = end ?? text.length;
   }
   return code + text.slice(code.length);
 }

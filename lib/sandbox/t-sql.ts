@@ -13,7 +13,7 @@ const CONSTRUCTS: [pattern: RegExp, name: string, spelling: string][] = [
   [/\bntext\b/i, 'ntext', 'text'],
   [/\buniqueidentifier\b/i, 'uniqueidentifier', 'uuid'],
   [
-    /\b(?:datetime2|smalldatetime)\b|[\w\]'][ \t]+\[?datetime\b(?!\s+(?:n?varchar|text|timestamp))/i,
+    /\b(?:datetime2|smalldatetime)\b|(?:[(,]\s*[\w@[\]']+|\bAS)\s+\[?datetime\b/i,
     'datetime, datetime2',
     'timestamp',
   ],
