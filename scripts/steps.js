@@ -72,10 +72,15 @@ export async function buildServer() {
 
 export async function buildPortal() {
   const lock = 'package-lock.json';
-  await step('Building the editor', 'public/monaco', ['scripts/bundle-monaco.js', 'components/ui/monaco-entry.ts', lock], async () => {
-    const { bundleMonaco } = await import('./bundle-monaco.js');
-    await bundleMonaco();
-  });
+  await step(
+    'Building the editor',
+    'public/monaco',
+    ['scripts/bundle-monaco.js', 'components/ui/monaco-entry.ts', lock],
+    async () => {
+      const { bundleMonaco } = await import('./bundle-monaco.js');
+      await bundleMonaco();
+    },
+  );
   const inputs = [
     'app',
     'components',

@@ -32,6 +32,8 @@ export function describeMissingTable(table: string): string {
 }
 
 async function checkTable(endpoint: Endpoint, table: string, minimum: number, signal?: AbortSignal) {
+  // A dataset that is read by a query need name no table.
+  if (!table) return undefined;
   const store = await endpoint.sql();
   if (!(await store.describeTable(table, signal))) return describeMissingTable(table);
   const rows = minimum > 0 ? await store.countRows(table, minimum, signal) : 0;

@@ -152,7 +152,7 @@ export class Supervisor {
     const scratch = path.join(dataDir, 'scratch', run.id);
     let scratchMade: Promise<unknown> | undefined;
     try {
-      const output = await (this.options.execute ?? execute)(attempt() as Attempt, {
+      const work = (this.options.execute ?? execute)(attempt() as Attempt, {
         ...{ runId: run.id, log, signal, connections, secrets },
         scratchDir: () => (scratchMade ??= mkdir(scratch, { recursive: true })).then(() => scratch),
         async noteCommit(commit) {
@@ -162,7 +162,7 @@ export class Supervisor {
           await journal.durable();
         },
       });
-      run.output = mapStrings(output, secrets.mask);
+      run.output = mapStrings(await journal.expectChangesAfter(work), secrets.mask);
     } finally {
       cancelTimeout?.();
       // The next start empties the scratch folder anyway.

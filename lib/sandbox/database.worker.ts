@@ -21,17 +21,10 @@ function watch(dir: string): void {
   thread.on('exit', () => process.send?.({ kind: 'broken', reason: 'it was shut down' }, die));
 }
 
-/** Node has no file locks, but SQLite takes one, and the system frees it only when this process is gone. */
-async function lockFolder(dir: string): Promise<{ close(): void }> {
-  const { default: Database } = await import('libsql');
-  mkdirSync(dir, { recursive: true });
-  const lock = new Database(path.join(dir, 'lock'));
-  lock.exec(`PRAGMA busy_timeout = ${LOCK_WAIT}; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE`);
-  return lock;
-}
-
 async function serve(dir: string, port: MessagePort): Promise<void> {
-  const lock = await lockFolder(dir);
+  const { lockFile } = await import('@/lib/file-lock');
+  mkdirSync(dir, { recursive: true });
+  const lock = lockFile(path.join(dir, 'lock'), LOCK_WAIT);
   const { answer, openDatabase } = await import('./embedded-postgres');
   const database = await openDatabase(dir);
   const send = (reply: Reply): void => port.postMessage(reply);

@@ -1,12 +1,10 @@
-import type { Client } from './database';
+import type { Client, Database, Execute, Parameter } from './database';
 import type { RunRecord, SpanRecord } from './records';
 
 export type Write = (client: Client) => Promise<unknown>;
 
-type Parameter = string | number | null;
-
-/** Keeps a statement under SQLite's limits on parameters and on the depth of an expression. */
-const ROWS_PER_STATEMENT = 500;
+/** Bounds how many different statements there are to prepare. */
+const ROWS_PER_STATEMENT = 32;
 
 // prettier-ignore
 const RUN_IDENTITY = [
@@ -39,8 +37,8 @@ function toParameter(value: unknown): Parameter {
 }
 
 /** Prisma has no upsert of many rows, and a statement for each row would cost more than the commit. */
-async function execute<Row>(
-  client: Client,
+async function executeForRows<Row>(
+  execute: Execute,
   statement: (rows: string) => string,
   columns: readonly (keyof Row)[],
   rows: Row[],
@@ -49,7 +47,7 @@ async function execute<Row>(
   for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
     const chunk = rows.slice(start, start + ROWS_PER_STATEMENT);
     const parameters = chunk.flatMap((row) => columns.map((column) => toParameter(row[column])));
-    await client.$executeRawUnsafe(statement(chunk.map(() => placeholders).join(',')), ...parameters);
+    await execute(statement(chunk.map(() => placeholders).join(',')), parameters);
   }
 }
 
@@ -75,15 +73,22 @@ export class Batch {
     this.writes.push(write);
   }
 
-  async writeTo(client: Client): Promise<void> {
+  commitTo(database: Database): Promise<void> {
+    if (this.writes.length === 0) return database.preparedTransaction((execute) => this.writeRows(execute));
+    return database.transaction(async (execute, client) => {
+      await this.writeRows(execute);
+      for (const write of this.writes) await write(client);
+    });
+  }
+
+  private async writeRows(execute: Execute): Promise<void> {
     const spans = [...this.spans.values()];
     const [kept, gone] = [
       spans.filter((span) => 'record' in span),
       spans.filter((span) => !('record' in span)),
     ];
-    await execute(client, deleteSpans, ['datasetId', 'start'], gone);
-    await execute(client, saveSpans, SPAN_COLUMNS, kept);
-    await execute(client, saveRuns, RUN_COLUMNS, [...this.runs.values()]);
-    for (const write of this.writes) await write(client);
+    await executeForRows(execute, deleteSpans, ['datasetId', 'start'], gone);
+    await executeForRows(execute, saveSpans, SPAN_COLUMNS, kept);
+    await executeForRows(execute, saveRuns, RUN_COLUMNS, [...this.runs.values()]);
   }
 }

@@ -1,102 +1,117 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
-import { messageOf, UserError } from '@/lib/errors';
+import Sqlite from 'libsql';
+import { UserError } from '@/lib/errors';
+import { lockFile, type FileLock } from '@/lib/file-lock';
 import { packageRoot } from '@/lib/paths';
 import { PrismaClient } from './generated/client';
 
 export type Client = Omit<PrismaClient, '$transaction'>;
+export type Parameter = string | number | null;
+export type Execute = (sql: string, parameters?: Parameter[]) => unknown;
 
 const MIGRATIONS = path.join(packageRoot, 'prisma', 'migrations');
+const WRITER_SETTINGS = [
+  'PRAGMA synchronous = FULL',
+  'PRAGMA foreign_keys = ON',
+  'PRAGMA busy_timeout = 2000',
+];
 
-// The driver decodes the path as a URL, so its special characters are escaped.
-const adapterFor = (file: string): PrismaLibSql =>
-  new PrismaLibSql({ url: `file:${file.replace(/[%?#]/g, encodeURIComponent)}` });
+function connectPrisma(file: string): Client {
+  // The driver decodes the path as a URL, so its special characters are escaped.
+  return new PrismaClient({
+    adapter: new PrismaLibSql({ url: `file:${file.replace(/[%?#]/g, encodeURIComponent)}` }),
+  });
+}
 
-const statement = (sql: string) => ({ sql, args: [], argTypes: [] });
-
-/** The operating system holds SQLite's lock, so it goes with the process however that ends. */
-async function lockDirectory(dataDir: string): Promise<() => Promise<void>> {
-  const connection = await adapterFor(path.join(dataDir, 'server.lock')).connect();
+function lockDirectory(dataDir: string): FileLock {
   try {
-    await connection.executeScript('PRAGMA journal_mode = OFF');
-    await connection.executeRaw(statement('BEGIN EXCLUSIVE'));
+    return lockFile(path.join(dataDir, 'server.lock'));
   } catch (error) {
-    await connection.dispose();
-    if (!/locked|busy|timeout/i.test(messageOf(error))) throw error;
+    if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
     throw new UserError(
       `Another Slicework server is using ${dataDir}. Stop it, or choose another folder with --data.`,
     );
   }
-  return async () => {
-    await connection.executeRaw(statement('ROLLBACK'));
-    await connection.dispose();
-  };
 }
 
-async function migrate(file: string): Promise<void> {
-  const connection = await adapterFor(file).connect();
+function migrate(connection: Sqlite.Database, file: string): void {
+  const { user_version: applied } = connection.prepare('PRAGMA user_version').get() as {
+    user_version: number;
+  };
+  const migrations = readdirSync(MIGRATIONS).sort();
+  if (applied > migrations.length) {
+    throw new UserError(`${file} was written by a newer release of Slicework. Upgrade to open it.`);
+  }
+  if (applied === migrations.length) return;
+  const scripts = migrations.slice(applied).map((name) => readFileSync(path.join(MIGRATIONS, name), 'utf8'));
+  connection.exec(
+    `PRAGMA journal_mode = WAL; BEGIN; ${scripts.join('\n')} PRAGMA user_version = ${migrations.length}; COMMIT`,
+  );
+}
+
+/** Prisma's own `$transaction` is not used: its driver opens a connection for each, and leaves it open. */
+async function inTransaction(execute: Execute, work: () => Promise<void>): Promise<void> {
+  await execute('BEGIN IMMEDIATE');
   try {
-    const { rows } = await connection.queryRaw(statement('PRAGMA user_version'));
-    const applied = Number(rows[0]?.[0]);
-    const migrations = readdirSync(MIGRATIONS).sort();
-    if (applied > migrations.length) {
-      throw new UserError(`${file} was written by a newer release of Slicework. Upgrade to open it.`);
-    }
-    if (applied === migrations.length) return;
-    const scripts = migrations
-      .slice(applied)
-      .map((name) => readFileSync(path.join(MIGRATIONS, name), 'utf8'));
-    await connection.executeScript(
-      `PRAGMA journal_mode = WAL; BEGIN; ${scripts.join('\n')} PRAGMA user_version = ${migrations.length}; COMMIT`,
-    );
-  } finally {
-    await connection.dispose();
+    await work();
+    await execute('COMMIT');
+  } catch (error) {
+    // After some failures SQLite has already rolled back, and says so.
+    await Promise.allSettled([Promise.resolve('ROLLBACK').then(execute)]);
+    throw error;
   }
 }
 
-/** SQLite through two connections, so that a reader never sees a write that could still roll back. */
+/**
+ * SQLite. The reader has a connection of its own, so it never sees a write that could still roll back.
+ * Only the journal writes, one transaction at a time.
+ */
 export class Database {
+  private readonly statements = new Map<string, Sqlite.Statement>();
+
   private constructor(
     readonly reader: Client,
     private readonly writer: Client,
-    private readonly unlock: () => Promise<void>,
+    private readonly connection: Sqlite.Database,
+    private readonly lock: FileLock,
   ) {}
 
   static async open(dataDir: string): Promise<Database> {
-    const unlock = await lockDirectory(dataDir);
+    const lock = lockDirectory(dataDir);
     const file = path.join(dataDir, 'slicework.db');
+    const connection = new Sqlite(file);
+    const database = new Database(connectPrisma(file), connectPrisma(file), connection, lock);
     try {
-      await migrate(file);
+      connection.exec(WRITER_SETTINGS.join(';'));
+      migrate(connection, file);
+      for (const setting of WRITER_SETTINGS) await database.writer.$queryRawUnsafe(setting);
     } catch (error) {
-      await unlock();
+      await database.close();
       throw error;
     }
-    const writer = new PrismaClient({ adapter: adapterFor(file) });
-    await writer.$queryRaw`PRAGMA synchronous = FULL`;
-    await writer.$queryRaw`PRAGMA foreign_keys = ON`;
-    await writer.$queryRaw`PRAGMA busy_timeout = 2000`;
-    return new Database(new PrismaClient({ adapter: adapterFor(file) }), writer, unlock);
+    return database;
   }
 
-  /**
-   * Only the journal calls this, one call at a time. It does not use Prisma's `$transaction`,
-   * for which this driver opens a new connection each time and leaves it to the garbage collector.
-   */
-  async transaction(work: (client: Client) => Promise<void>): Promise<void> {
-    await this.writer.$executeRawUnsafe('BEGIN IMMEDIATE');
-    try {
-      await work(this.writer);
-      await this.writer.$executeRawUnsafe('COMMIT');
-    } catch (error) {
-      // After some failures SQLite has already rolled back.
-      await this.writer.$executeRawUnsafe('ROLLBACK').catch(() => undefined);
-      throw error;
-    }
+  transaction(work: (execute: Execute, client: Client) => Promise<void>): Promise<void> {
+    const execute: Execute = (sql, parameters = []) => this.writer.$executeRawUnsafe(sql, ...parameters);
+    return inTransaction(execute, () => work(execute, this.writer));
+  }
+
+  /** For what is committed hundreds of times a second: statements are prepared once, which Prisma cannot do. */
+  preparedTransaction(work: (execute: Execute) => Promise<void>): Promise<void> {
+    const execute: Execute = (sql, parameters = []) => {
+      let statement = this.statements.get(sql);
+      if (!statement) this.statements.set(sql, (statement = this.connection.prepare(sql)));
+      return statement.run(parameters);
+    };
+    return inTransaction(execute, () => work(execute));
   }
 
   async close(): Promise<void> {
     await Promise.all([this.reader.$disconnect(), this.writer.$disconnect()]);
-    await this.unlock();
+    this.connection.close();
+    this.lock.close();
   }
 }

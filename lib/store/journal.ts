@@ -5,6 +5,8 @@ import { Batch } from './batch';
 import type { Database } from './database';
 
 const RETRY_INTERVAL = 1000;
+/** A commit costs about as much as a small attempt, so it waits this long for those about to end. */
+const LINGER = 5;
 
 /**
  * The only writer. Changes are noted at once and committed in order, all those waiting in one transaction.
@@ -16,8 +18,11 @@ export class Journal {
   private open?: Batch;
   private lastCommit: Promise<void> = Promise.resolve();
 
+  private working = 0;
+  private stopLingering?: () => void;
+
   constructor(
-    private readonly database: Pick<Database, 'transaction'>,
+    private readonly database: Database,
     private readonly clock: Clock,
   ) {}
 
@@ -35,13 +40,28 @@ export class Journal {
     return this.lastCommit;
   }
 
+  /** Says that changes will follow when `work` ends, so that a commit due just before may wait for them. */
+  async expectChangesAfter<T>(work: Promise<T>): Promise<T> {
+    this.working++;
+    try {
+      return await work;
+    } finally {
+      if (--this.working === 0) this.stopLingering?.();
+    }
+  }
+
   private async commit(batch: Batch): Promise<void> {
+    if (this.working > 0) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => (timer = setTimeout((this.stopLingering = resolve), LINGER)));
+      clearTimeout(timer);
+    }
     // Lets everything that is ready in this turn of the event loop join the transaction.
     await setImmediate();
     this.open = undefined;
     for (;;) {
       try {
-        await this.database.transaction((client) => batch.writeTo(client));
+        await batch.commitTo(this.database);
         this.failure = undefined;
         return;
       } catch (error) {

@@ -2,7 +2,7 @@ import type { Range } from '@/lib/windows/range';
 import type { Client } from './database';
 import type { Run } from './generated/client';
 import type { Journal } from './journal';
-import type { RunRecord, RunStatus } from './records';
+import { RUN_STATUSES, type RunRecord, type RunStatus } from './records';
 
 const parse = <T>(json: string | null | undefined): T | undefined =>
   json ? (JSON.parse(json) as T) : undefined;
@@ -42,7 +42,7 @@ export class RunStore {
     await this.journal.durable();
     // One query for each status reads the index in order; `IN` would sort every match.
     const lists = await Promise.all(
-      (statuses ?? [undefined]).map((status) =>
+      (statuses ?? RUN_STATUSES).map((status) =>
         this.reader.run.findMany({
           where: { factoryId, status, id: { lt: before } },
           orderBy: { id: 'desc' },

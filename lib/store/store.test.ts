@@ -9,7 +9,7 @@ const span = (start: number) => ({ factoryId: 'f', datasetId: 'd', start, end: s
 
 it('commits all that is waiting in one transaction, however much', async () => {
   const database = await Database.open(tempDir());
-  const transaction = vi.spyOn(database, 'transaction');
+  const transaction = vi.spyOn(database, 'preparedTransaction');
   const journal = new Journal(database, new ManualClock());
   for (let start = 0; start < 20_000; start++) journal.batch.setSpan(span(start));
   await journal.durable();

@@ -37,7 +37,7 @@ CREATE TABLE "SliceSpan" (
   "end" BIGINT NOT NULL,
   "record" TEXT NOT NULL,
   PRIMARY KEY ("datasetId", "start")
-);
+) WITHOUT ROWID;
 
 CREATE TABLE "Run" (
   "id" TEXT NOT NULL PRIMARY KEY,
@@ -60,5 +60,4 @@ CREATE TABLE "Run" (
   "commits" TEXT
 );
 CREATE INDEX "Run_datasetId_sliceStart_idx" ON "Run" ("datasetId", "sliceStart");
-CREATE INDEX "Run_factoryId_id_idx" ON "Run" ("factoryId", "id");
 CREATE INDEX "Run_factoryId_status_id_idx" ON "Run" ("factoryId", "status", "id");
