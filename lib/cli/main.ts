@@ -1,10 +1,14 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { CommanderError } from 'commander';
 import { UserError } from '@/lib/errors';
 import { printError } from './output';
 import { createProgram } from './program';
 
 const WRONG_USE = 2;
+
+// Prisma's query compiler is this process's only WebAssembly. Optimising it takes 80 MB and gains nothing.
+setFlagsFromString('--liftoff-only');
 
 // A reader such as `head` may close the pipe early, which is no fault.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
