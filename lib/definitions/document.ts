@@ -52,7 +52,11 @@ export class Document {
     const [error] = errors;
     if (error) {
       const code = printParseErrorCode(error.error);
-      this.report(error, SYNTAX_MESSAGES[code] ?? `This is not valid JSON (${code}).`);
+      const isPreamble = error.offset < (this.root?.offset ?? 0);
+      const message = isPreamble
+        ? 'There is stray text before the definition’s opening {. Remove it.'
+        : SYNTAX_MESSAGES[code];
+      this.report(error, message ?? `This is not valid JSON (${code}).`);
     } else if (this.root) {
       const value = this.read(this.root, []);
       if (this.problems.length === 0) this.value = value;

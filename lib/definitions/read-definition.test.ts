@@ -95,6 +95,7 @@ describe('errors', () => {
     ['{\n "name": "A"\n "properties": {} }', 'A comma is missing'],
     ['{ "name": "A", "properties": { "type": "C:\\data" } }', 'backslash'],
     ['{ "name": "A", "name": "B" }', '"name" is given twice'],
+    ['Copy this:\n{ "name": "A" }', 'stray text'],
     ['['.repeat(100_000), 'nest at most 64 deep'],
     [copy(['A'], 'B'), 'one activity, not a whole pipeline'],
     [copying({ inputs: [{ referenceName: 'A', type: 'DatasetReference' }] }), 'version 2'],
