@@ -103,6 +103,12 @@ describe('errors', () => {
     [copying({ outputs: [] }), 'needs an output dataset'],
     [copying({ type: 'Cpoy' }), '"Cpoy" is not a version 1 type'],
     [copying({ inputs: [{ name: 'A', startTime: 'Date.Day(SliceStart)' }] }), 'must give a time'],
+    [
+      copying({
+        inputs: [{ name: 'A', endTime: "DateTime.From(Text.Format('{0:yyyy-MM}-31', SliceStart))" }],
+      }),
+      '2020-02-31',
+    ],
     [copying({}, { start: '03/04/2019' }), 'can be read only one way'],
     [copying({}, { start: '<start date>' }), '<start date> is a placeholder'],
     [copying({}, { end: hour(-1) }), 'before the start'],

@@ -97,12 +97,22 @@ export const datasetSchema = entity({
   createTime: ignored,
 });
 
+/** A window must have a value for every slice. These have each length of month, and both halves of a day. */
+const TRIAL_TIMES = [
+  '2020-01-01T00:00Z',
+  '2020-01-31T13:45Z',
+  '2020-02-29T23:59Z',
+  '2021-02-28T12:00Z',
+  '2021-11-30T09:05Z',
+  '2021-12-31T23:00Z',
+].map(Date.parse);
+
 const timeExpression = z.string().transform((text, context) => {
   try {
     const expression = parseExpression(text);
     if (expression.type !== 'time')
       throw new UserError('This must give a time, as Date.AddDays(SliceStart, -1) does.');
-    evaluateTime(expression, { start: 0, end: DAY });
+    for (const start of TRIAL_TIMES) evaluateTime(expression, { start, end: start });
     return expression;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

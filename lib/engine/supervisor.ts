@@ -190,13 +190,16 @@ export class Supervisor {
   private async validate(job: Job, live: LiveRun): Promise<Result> {
     live.validating = true;
     const access = { connections: this.options.connections, secrets: live.secrets };
-    const check = async (): Promise<string | undefined> => {
+    // A run that was cancelled too late to stop it is still validated.
+    const signal = live.controller.signal.aborted ? this.shutdown.signal : live.controller.signal;
+    let lack: string | undefined;
+    try {
       const attempt = job.attempt();
-      return attempt && validateOutputs(attempt, access, this.shutdown.signal);
-    };
-    const lack = await check().catch(
-      (error: unknown) => `The output could not be validated: ${messageOf(error)}`,
-    );
+      lack = attempt && (await validateOutputs(attempt, access, signal));
+    } catch (error) {
+      this.shutdown.signal.throwIfAborted();
+      lack = `The output could not be validated: ${messageOf(signal.reason ?? error)}`;
+    }
     // The output is written, so another attempt could add it twice.
     return lack ? { status: 'FailedValidation', error: lack, final: true } : { status: 'Succeeded' };
   }

@@ -43,9 +43,9 @@ const TIME =
 
 /**
  * ISO 8601, UTC when no zone is given. Also month/day/year, as in Data Factory's `9/9/9999`,
- * but only where it could not be day/month/year.
+ * but only where it could not be day/month/year, unless the caller knows that the month comes first.
  */
-export function parseDateTime(input: string): DateTime | undefined {
+export function parseDateTime(input: string, monthFirst = false): DateTime | undefined {
   const text = input.trim();
   const us = US_DATE.exec(text);
   const date = us ?? ISO_DATE.exec(text);
@@ -53,7 +53,7 @@ export function parseDateTime(input: string): DateTime | undefined {
   if (!date?.groups || !clock) return undefined;
   const [year, month, day] = [Number(date.groups.year), Number(date.groups.month), Number(date.groups.day)];
   if (year < 1 || month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month - 1)) return undefined;
-  if (us && day <= 12 && day !== month && year !== 9999) return undefined;
+  if (us && !monthFirst && day <= 12 && day !== month && year !== 9999) return undefined;
 
   const [, hh = '0', mm = '0', ss = '0', fraction = '', half, sign, zoneHours = '0', zoneMinutes = '0'] =
     clock;

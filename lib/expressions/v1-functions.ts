@@ -49,7 +49,8 @@ function part(name: string, setback: number, read: (date: Date) => number): V1Fu
 }
 
 function readTime([text]: Value[]): DateTime {
-  const value = parseDateTime(text as string);
+  // The language is en-US throughout, so this reads what Text.Format writes.
+  const value = parseDateTime(text as string, true);
   if (!value)
     throw new UserError(`DateTime.From cannot read '${text as string}'. Write 2016-03-05T14:07:09Z.`);
   return value;
@@ -75,7 +76,8 @@ export const V1_FUNCTIONS: readonly V1Function[] = [
     (date) => Math.floor((date.getTime() - utcDate(date.getUTCFullYear(), 0)) / DAY) + 1,
   ),
   part('Date.DaysInMonth', 3, (date) => daysInMonth(date.getUTCFullYear(), date.getUTCMonth())),
-  { name: 'DateTime.From', parameters: ['text'], returns: 'time', setback: 0, apply: readTime },
+  // Text made from a slice's time can drop or swap its parts, and so moves it within its year.
+  { name: 'DateTime.From', parameters: ['text'], returns: 'time', setback: 366 * DAY, apply: readTime },
   {
     name: 'DateTime.Ticks',
     parameters: ['time'],

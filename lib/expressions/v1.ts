@@ -45,7 +45,7 @@ export function setbackOf(expression: Expression): number {
   if (expression.kind === 'negate') return setbackOf(expression.operand);
   if (expression.kind !== 'call' || isConstant(expression)) return 0;
   const { target, args } = expression;
-  if (target.returns !== 'time') return target.setback;
+  if (target.returns !== 'time' || target.parameters[0] === 'text') return target.setback;
   const [time = 0, count = 0] = args.map(setbackOf);
   // Rounding can stretch a step back by a whole month.
   const rounding = target.unit === undefined && time > 0 ? 31 * 86_400_000 : 0;

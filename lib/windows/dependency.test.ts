@@ -7,6 +7,7 @@ import { DAY, HOUR } from './timespan';
 
 const WINDOWS = [
   [],
+  ["DateTime.From(Text.Format('{0:MM}/01/{0:yyyy}', SliceStart))", 'SliceEnd'],
   ['Date.AddDays(SliceStart, -2)', 'SliceEnd'],
   ['Date.AddMonths(SliceStart, -1)', 'Date.AddMonths(SliceEnd, -1)'],
   [

@@ -1,3 +1,4 @@
+import { END_OF_TIME } from '@/lib/expressions/calendar';
 import { evaluateTime, setbackOf } from '@/lib/expressions/v1';
 import type { Expression } from '@/lib/expressions/v1-parser';
 import type { Grid } from './grid';
@@ -81,9 +82,14 @@ export class Dependency {
 
   private rangeOf(slice: Range): Range {
     const { startTime, endTime, length } = this.window;
-    const start = startTime ? evaluateTime(startTime, slice) : slice.start;
-    const end = endTime ? evaluateTime(endTime, slice) : length === undefined ? slice.end : start + length;
-    return { start, end: Math.max(end, start + 1) };
+    try {
+      const start = startTime ? evaluateTime(startTime, slice) : slice.start;
+      const end = endTime ? evaluateTime(endTime, slice) : length === undefined ? slice.end : start + length;
+      return { start, end: Math.max(end, start + 1) };
+    } catch {
+      // Deployment tries the window on awkward dates. A slice that it still fails for waits, and stops no other.
+      return { start: END_OF_TIME - 1, end: END_OF_TIME };
+    }
   }
 
   private rangeAt(index: number): Range {
