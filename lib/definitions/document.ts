@@ -52,7 +52,7 @@ export class Document {
     const [error] = errors;
     if (error) {
       const code = printParseErrorCode(error.error);
-      const isPreamble = error.offset < (this.root?.offset ?? 0);
+      const isPreamble = error.offset < text.indexOf('{');
       const message = isPreamble
         ? 'There is stray text before the definition’s opening {. Remove it.'
         : SYNTAX_MESSAGES[code];
