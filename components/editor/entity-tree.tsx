@@ -1,12 +1,11 @@
 import { FilePen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useEntities } from '@/components/api/entities';
-import { kindIcons, roleIcons } from '@/components/ui/icons';
 import { Loaded } from '@/components/ui/loaded';
 import { Sidebar, SideGroup, SideLink } from '@/components/ui/sidebar';
 import { editId, type Draft } from './draft-store';
-import { EntityTag } from './entity-tag';
-import { draftHref, entityHref, kinds } from './kinds';
+import { EntityGroup } from './entity-group';
+import { draftHref, kinds } from './kinds';
 
 interface Props {
   factory: string;
@@ -23,24 +22,9 @@ export function EntityTree({ factory, drafts, selected }: Props): ReactNode {
     <Sidebar label="Definitions">
       <Loaded query={query}>
         {(entities) =>
-          kinds.map(({ kind, heading, hint }) => {
-            const ofKind = entities.filter((entity) => entity.kind === kind);
-            return (
-              <SideGroup key={kind} title={heading} count={ofKind.length} whenEmpty={hint}>
-                {ofKind.map((entity) => (
-                  <SideLink
-                    key={entity.name}
-                    href={entityHref(factory, entity)}
-                    icon={entity.role ? roleIcons[entity.role] : kindIcons[kind]}
-                    name={entity.name}
-                    current={editId(entity) === selected}
-                  >
-                    <EntityTag entity={entity} edited={drafts.some(({ id }) => id === editId(entity))} />
-                  </SideLink>
-                ))}
-              </SideGroup>
-            );
-          })
+          kinds.map((group) => (
+            <EntityGroup key={group.kind} {...{ factory, group, entities, drafts, selected }} />
+          ))
         }
       </Loaded>
       {loose.length > 0 && (

@@ -1,7 +1,8 @@
-import { Button, Menu } from '@mantine/core';
-import { ChevronDown, type LucideIcon } from 'lucide-react';
+import { Menu } from '@mantine/core';
+import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCatalog } from '@/components/api/factories';
+import { MenuButton } from '@/components/ui/buttons';
 import { kindIcons, roleIcons } from '@/components/ui/icons';
 import { CommandBar } from '@/components/ui/layout';
 import type { Template } from '@/lib/services/views';
@@ -18,28 +19,16 @@ export function NewMenus({ factory }: { factory: string }): ReactNode {
   const templates = useCatalog().data?.templates;
   return (
     <CommandBar>
-      {menus.map(({ menu, label, icon: Icon }) => (
-        <Menu key={menu}>
-          <Menu.Target>
-            <Button
-              variant="default"
-              disabled={!templates}
-              leftSection={<Icon size={14} />}
-              rightSection={<ChevronDown size={13} />}
-            >
-              {label}
-            </Button>
-          </Menu.Target>
-          <Menu.Dropdown>
-            {templates
-              ?.filter((template) => template.menu === menu)
-              .map(({ kind, title, text }) => (
-                <Menu.Item key={title} onClick={() => openNewDraft(factory, { kind, name: title, text })}>
-                  {title}
-                </Menu.Item>
-              ))}
-          </Menu.Dropdown>
-        </Menu>
+      {menus.map(({ menu, label, icon }) => (
+        <MenuButton key={menu} label={label} icon={icon} disabled={!templates}>
+          {templates
+            ?.filter((template) => template.menu === menu)
+            .map(({ kind, title, text }) => (
+              <Menu.Item key={title} onClick={() => openNewDraft(factory, { kind, name: title, text })}>
+                {title}
+              </Menu.Item>
+            ))}
+        </MenuButton>
       ))}
     </CommandBar>
   );

@@ -7,16 +7,14 @@ import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useEntities } from '@/components/api/entities';
 import { useFactory } from '@/components/api/factories';
-import { EntityTag } from '@/components/editor/entity-tag';
-import { entityHref, kinds } from '@/components/editor/kinds';
+import { EntityGroup } from '@/components/editor/entity-group';
+import { kinds } from '@/components/editor/kinds';
 import { CountCards } from '@/components/slices/counts';
 import { formatMinute } from '@/components/ui/format';
-import { kindIcons } from '@/components/ui/icons';
 import { Card, IconTile, Page, Section } from '@/components/ui/layout';
 import { AppLink } from '@/components/ui/links';
 import { Loaded } from '@/components/ui/loaded';
 import { factoryHref, useFactoryName } from '@/components/ui/routes';
-import { SideGroup, SideLink } from '@/components/ui/sidebar';
 import type { FactoryView } from '@/lib/services/views';
 import { DeleteFactoryDialog } from './delete-factory-dialog';
 import classes from './factory.module.css';
@@ -80,27 +78,13 @@ function Contents({ factory }: { factory: string }): ReactNode {
     <Loaded query={useEntities(factory)}>
       {(entities) => (
         <SimpleGrid cols={{ base: 1, sm: 3 }}>
-          {kinds.map(({ kind, heading, hint }) => {
-            const ofKind = entities.filter((entity) => entity.kind === kind);
-            return (
-              <Card key={kind}>
-                <Box px={10} pb={12} mah={320} style={{ overflow: 'auto' }}>
-                  <SideGroup title={heading} count={ofKind.length} whenEmpty={hint}>
-                    {ofKind.map((entity) => (
-                      <SideLink
-                        key={entity.name}
-                        href={entityHref(factory, entity)}
-                        icon={kindIcons[kind]}
-                        name={entity.name}
-                      >
-                        <EntityTag entity={entity} />
-                      </SideLink>
-                    ))}
-                  </SideGroup>
-                </Box>
-              </Card>
-            );
-          })}
+          {kinds.map((group) => (
+            <Card key={group.kind}>
+              <Box px={10} pb={12} mah={320} style={{ overflow: 'auto' }}>
+                <EntityGroup factory={factory} group={group} entities={entities} />
+              </Box>
+            </Card>
+          ))}
         </SimpleGrid>
       )}
     </Loaded>

@@ -1,10 +1,11 @@
-import { ActionIcon, Button, Group, Text } from '@mantine/core';
+import { Button, Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { Factory, Plus, Trash2 } from 'lucide-react';
+import { Factory, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useFactories } from '@/components/api/factories';
 import { DeleteFactoryDialog } from '@/components/factory/delete-factory-dialog';
 import { CountTags } from '@/components/slices/counts';
+import { DeleteButton } from '@/components/ui/buttons';
 import { DataTable } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
 import { formatMinute, plural } from '@/components/ui/format';
@@ -79,16 +80,7 @@ function FactoryTable({ factories }: { factories: FactoryView[] }): ReactNode {
           {
             title: 'Delete',
             width: 76,
-            cell: ({ name }) => (
-              <ActionIcon
-                variant="subtle"
-                color="gray"
-                aria-label={`Delete ${name}`}
-                onClick={() => setDeleting(name)}
-              >
-                <Trash2 size={15} />
-              </ActionIcon>
-            ),
+            cell: ({ name }) => <DeleteButton name={name} onClick={() => setDeleting(name)} />,
           },
         ]}
       />

@@ -1,7 +1,7 @@
-import { Button, Menu } from '@mantine/core';
-import { BookOpen, ChevronDown } from 'lucide-react';
+import { BookOpen } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { useSamples } from '@/components/api/factories';
+import { MenuButton } from '@/components/ui/buttons';
 import type { SampleView } from '@/lib/services/views';
 
 export function TutorialMenu({
@@ -13,22 +13,10 @@ export function TutorialMenu({
 }): ReactNode {
   const samples = useSamples().data;
   return (
-    <Menu position="bottom-end">
-      <Menu.Target>
-        <Button
-          variant="default"
-          disabled={!samples}
-          leftSection={<BookOpen size={14} />}
-          rightSection={<ChevronDown size={13} />}
-        >
-          {label}
-        </Button>
-      </Menu.Target>
-      <Menu.Dropdown>
-        {samples?.map((sample) => (
-          <Fragment key={sample.id}>{items(sample)}</Fragment>
-        ))}
-      </Menu.Dropdown>
-    </Menu>
+    <MenuButton label={label} icon={BookOpen} disabled={!samples} position="bottom-end">
+      {samples?.map((sample) => (
+        <Fragment key={sample.id}>{items(sample)}</Fragment>
+      ))}
+    </MenuButton>
   );
 }
