@@ -5,12 +5,12 @@ import { sample } from './support/tutorials';
 const { text, title } = sample('custom-activity');
 
 test.beforeEach(async ({ portal }) => {
-  await portal.createFactory();
+  const names = ['AzureStorageLinkedService', 'AzureBatchLinkedService', 'Texts', 'WordCounts'];
+  await portal.createFactoryWith(
+    names.map((name) => JSON.parse(text(name))),
+    { sandbox: true },
+  );
   await portal.open('Author and deploy');
-  await portal.deployInSandbox('data store', text('AzureStorageLinkedService'));
-  await portal.deployInSandbox('compute', text('AzureBatchLinkedService'));
-  await portal.deploy('dataset', text('Texts'));
-  await portal.deploy('dataset', text('WordCounts'));
 });
 
 test('a waiting slice names the file it needs; a paused pipeline waits for Resume', async ({
@@ -22,6 +22,7 @@ test('a waiting slice names the file it needs; a paused pipeline waits for Resum
   await portal.node('WordCounts').click();
   await portal.slices.first().click();
   await expect(portal.region('Waiting for')).toContainText('adftutorial/customactivityinput');
+  await expect(portal.region('Slice')).toContainText('starts at 2016-11-16 04:00:00 UTC.');
 
   await portal.link('CountWordsHourly', portal.region('Diagram')).click();
   await portal.button('Pause').click();
@@ -40,6 +41,22 @@ test('a waiting slice names the file it needs; a paused pipeline waits for Resum
   await expect(portal.node('WordCounts')).toContainText('5 ready');
 });
 
+test('sets slices to Skipped and to Ready by hand', async ({ portal, page }) => {
+  await portal.deploy('pipeline', text('CountWordsHourly'));
+  await portal.open('Diagram');
+  await portal.node('WordCounts').click();
+  await portal.slices.first().click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Set status' }).click();
+  await portal.dialog.getByRole('radio', { name: 'Skipped' }).check();
+  await portal.confirm('Set to Skipped');
+
+  await portal.slices.last().click();
+  await portal.button('Set status').click();
+  await portal.dialog.getByLabel('Until').fill('2016-11-16T02:00');
+  await portal.confirm('Set to Ready');
+  await expect(portal.slices).toHaveText([/Skipped$/, /Waiting$/, /Waiting$/, /Ready$/, /Ready$/]);
+});
+
 test('pages through the slices of a pipeline that never ends', async ({ portal, page }) => {
   await portal.deploy('pipeline', text('CountWordsHourly').replace('2016-11-16T05', '9999-09-09T00'));
   await portal.open('Diagram');
@@ -53,7 +70,7 @@ test('pages through the slices of a pipeline that never ends', async ({ portal, 
   await expect(page.getByText('No slice is in this state')).toBeVisible();
 });
 
-test("follows a running activity's log, and cancels it", async ({ portal }) => {
+test("follows a running activity's log, cancels it, and terminates its pipeline", async ({ portal }) => {
   const endless = `export const countWords = (_services, _datasets, _activity, logger) =>
     new Promise(() => { let beat = 0; setInterval(() => logger.write('Beat {0}', ++beat), 100); });`;
   await portal.openStore('AzureStorageLinkedService');
@@ -79,4 +96,13 @@ test("follows a running activity's log, and cancels it", async ({ portal }) => {
   await portal.button('Cancel run').click();
   await portal.confirm('Stop the run');
   await expect(portal.runs).toHaveText([/Canceled/]);
+
+  await portal.button('Run').click();
+  await portal.confirm('Run');
+  await expect(portal.runs).toHaveText([/Running/, /Canceled/]);
+  await portal.link('CountWordsHourly', portal.region('Slice')).click();
+  await portal.button('Terminate').click();
+  await portal.confirm('Terminate');
+  await expect(portal.node('CountWordsHourly')).toContainText('Paused');
+  await expect(portal.node('WordCounts')).toContainText('1 failed');
 });

@@ -72,6 +72,10 @@ export async function setSandboxed(factory: string, linkedService: string, bound
   await send(factoryUrl(factory, 'bindings', linkedService), { method: bound ? 'PUT' : 'DELETE' });
 }
 
-export async function setPaused(factory: string, pipeline: string, paused: boolean): Promise<void> {
-  await send(factoryUrl(factory, 'pipelines', pipeline, paused ? 'pause' : 'resume'), { method: 'POST' });
+export async function operate(
+  factory: string,
+  pipeline: string,
+  operation: 'pause' | 'resume' | 'terminate',
+): Promise<void> {
+  await send(factoryUrl(factory, 'pipelines', pipeline, operation), { method: 'POST' });
 }

@@ -46,7 +46,10 @@ export async function getText(url: string): Promise<string> {
   return (await send(url)).text();
 }
 
+export function sendJson(method: 'POST' | 'PUT', url: string, body: object): Promise<Response> {
+  return send(url, { method, headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(body) });
+}
+
 export async function postJson<Reply>(url: string, body: object = {}): Promise<Reply> {
-  const headers = { 'Content-Type': 'application/json' };
-  return (await send(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+  return (await sendJson('POST', url, body)).json();
 }

@@ -1,9 +1,14 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { RerunRequest, RerunResult, SliceDetail, SliceView } from '@/lib/services/views';
+import type { RerunRequest, RerunResult, SliceDetail, SliceState, SliceView } from '@/lib/services/views';
 import { factoryUrl } from './factories';
-import { getJson, postJson } from './http';
+import { getJson, joinUrl, postJson, sendJson, withQuery } from './http';
 import { factoryKey } from './keys';
 import { usePaged, type Paged } from './paged';
+
+export interface TimeRange {
+  start: string;
+  end: string;
+}
 
 export function useSlices(
   factory: string,
@@ -35,4 +40,17 @@ export function useRerunPreview(
     queryFn: () => rerun(factory, dataset, { ...request, dryRun: true }),
     gcTime: 0,
   });
+}
+
+// Data Factory's own route. A factory is found by its name, whatever the subscription and the group.
+const v1Factories = '/subscriptions/local/resourcegroups/local/providers/Microsoft.DataFactory/datafactories';
+
+export async function setStatus(
+  factory: string,
+  dataset: string,
+  { start, end }: TimeRange,
+  sliceState: SliceState,
+): Promise<void> {
+  const url = joinUrl(v1Factories, factory, 'datasets', dataset, 'slices', 'setstatus');
+  await sendJson('PUT', withQuery(url, { start, end }), { sliceState });
 }

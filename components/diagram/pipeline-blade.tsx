@@ -1,21 +1,21 @@
-import { Button, Paper, Text } from '@mantine/core';
-import { Code, Pause, Play, SearchX } from 'lucide-react';
+import { Paper, Text } from '@mantine/core';
+import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { setPaused, useGraph } from '@/components/api/entities';
-import { useAction } from '@/components/api/use-action';
-import { entityHref } from '@/components/editor/kinds';
+import { useGraph } from '@/components/api/entities';
 import { CountTags } from '@/components/slices/counts';
+import { isOneTime } from '@/components/slices/lineage';
 import { selectionHref } from '@/components/slices/selection';
 import { Blade, BladeBody } from '@/components/ui/blades';
 import { Empty } from '@/components/ui/empty';
 import { formatTime } from '@/components/ui/format';
 import { kindIcons } from '@/components/ui/icons';
-import { CommandBar, Facts, Section } from '@/components/ui/layout';
-import { LinkButton, TextLink } from '@/components/ui/links';
+import { Facts, Section } from '@/components/ui/layout';
+import { TextLink } from '@/components/ui/links';
 import { Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
 import { sameName, useFactoryName } from '@/components/ui/routes';
 import type { PipelineNode } from '@/lib/services/views';
+import { PipelineCommands } from './pipeline-commands';
 
 export function PipelineBlade({ name }: { name: string }): ReactNode {
   const query = useGraph(useFactoryName());
@@ -30,7 +30,10 @@ export function PipelineBlade({ name }: { name: string }): ReactNode {
       <Loaded query={query}>
         {() =>
           pipeline ? (
-            <PipelineContent {...pipeline} />
+            <>
+              <PipelineCommands pipeline={pipeline} />
+              <PipelineContent pipeline={pipeline} />
+            </>
           ) : (
             <Empty icon={SearchX} title="This factory has no such pipeline" />
           )
@@ -49,65 +52,40 @@ function datasetLinks(names: string[]): ReactNode {
   ));
 }
 
-function PipelineContent({
-  name,
-  description,
-  start,
-  end,
-  paused,
-  activities,
-  slices,
-}: PipelineNode): ReactNode {
-  const factory = useFactoryName();
-  const toggle = useAction({
-    run: () => setPaused(factory, name, !paused),
-    failure: `${name} was not ${paused ? 'resumed' : 'paused'}`,
-  });
+function PipelineContent({ pipeline }: { pipeline: PipelineNode }): ReactNode {
+  const { description, start, end, paused, activities, slices } = pipeline;
+  const oneTime = isOneTime(pipeline);
   return (
-    <>
-      <CommandBar>
-        <Button
-          variant={paused ? 'filled' : 'default'}
-          leftSection={paused ? <Play size={14} /> : <Pause size={14} />}
-          loading={toggle.isPending}
-          onClick={() => toggle.mutate()}
-        >
-          {paused ? 'Resume' : 'Pause'}
-        </Button>
-        <LinkButton href={entityHref(factory, { kind: 'pipeline', name })} leftSection={<Code size={14} />}>
-          Definition
-        </LinkButton>
-      </CommandBar>
-      <BladeBody>
-        {paused && <Notice tone="wait">This pipeline is paused: no run starts until you resume it.</Notice>}
-        {!start && (
-          <Notice tone="wait">
-            This pipeline has no active period. Give it a start and an end to make it run.
-          </Notice>
-        )}
-        {description && <Text fz={13}>{description}</Text>}
-        <Facts
-          facts={[
-            ['Start', start && `${formatTime(start)} UTC`],
-            ['End', end && `${formatTime(end)} UTC`],
-            ['Slices', <CountTags counts={slices} />],
-          ]}
-        />
-        <Section title="Activities" order={3}>
-          {activities.map((activity) => (
-            <Paper key={activity.name} withBorder p="sm">
-              <Facts
-                facts={[
-                  ['Name', activity.name],
-                  ['Type', activity.type],
-                  ['Reads', datasetLinks(activity.inputs)],
-                  ['Writes', datasetLinks(activity.outputs)],
-                ]}
-              />
-            </Paper>
-          ))}
-        </Section>
-      </BladeBody>
-    </>
+    <BladeBody>
+      {paused && <Notice tone="wait">This pipeline is paused: no run starts until you resume it.</Notice>}
+      {!start && !oneTime && (
+        <Notice tone="wait">
+          This pipeline has no active period. Give it a start and an end to make it run.
+        </Notice>
+      )}
+      {description && <Text fz={13}>{description}</Text>}
+      <Facts
+        facts={[
+          ['Mode', oneTime ? 'OneTime' : undefined],
+          ['Start', start && `${formatTime(start)} UTC`],
+          ['End', end && `${formatTime(end)} UTC`],
+          ['Slices', <CountTags counts={slices} />],
+        ]}
+      />
+      <Section title="Activities" order={3}>
+        {activities.map((activity) => (
+          <Paper key={activity.name} withBorder p="sm">
+            <Facts
+              facts={[
+                ['Name', activity.name],
+                ['Type', activity.type],
+                ['Reads', datasetLinks(activity.inputs)],
+                ['Writes', datasetLinks(activity.outputs)],
+              ]}
+            />
+          </Paper>
+        ))}
+      </Section>
+    </BladeBody>
   );
 }

@@ -12,13 +12,14 @@ import { LinkButton, select } from '@/components/ui/links';
 import { Loaded } from '@/components/ui/loaded';
 import { Notice } from '@/components/ui/notice';
 import { sameName, useFactoryName } from '@/components/ui/routes';
-import type { DatasetNode } from '@/lib/services/views';
+import type { DatasetNode, SliceView } from '@/lib/services/views';
 import { CountBar, CountTags } from './counts';
-import { lineageOf, type Lineage } from './lineage';
+import { lineageOf, ownerOf, type Lineage } from './lineage';
 import { RunDialog, type RunTarget } from './run-dialog';
 import { selectionHref, useSelection } from './selection';
 import { SliceList } from './slice-list';
 import { sliceStates, stateLooks } from './states';
+import { StatusDialog } from './status-dialog';
 
 export function DatasetBlade({ name }: { name: string }): ReactNode {
   const query = useGraph(useFactoryName());
@@ -47,7 +48,9 @@ export function DatasetBlade({ name }: { name: string }): ReactNode {
 function DatasetSlices({ dataset, lineage }: { dataset: DatasetNode; lineage: Lineage }): ReactNode {
   const factory = useFactoryName();
   const [target, setTarget] = useState<RunTarget>();
+  const [marked, setMarked] = useState<SliceView>();
   const { period, producer } = lineage;
+  const owner = ownerOf(dataset.name);
   return (
     <>
       <CommandBar>
@@ -60,12 +63,17 @@ function DatasetSlices({ dataset, lineage }: { dataset: DatasetNode; lineage: Li
           {dataset.external ? 'Check a range' : 'Run a range'}
         </Button>
         <LinkButton
-          href={entityHref(factory, { kind: 'dataset', name: dataset.name })}
+          href={entityHref(factory, { kind: owner ? 'pipeline' : 'dataset', name: owner ?? dataset.name })}
           leftSection={<Code size={14} />}
         >
           Definition
         </LinkButton>
       </CommandBar>
+      {owner && (
+        <Notice banner tone="idle">
+          Private to {owner}, a OneTime pipeline. It touches no scheduled slice.
+        </Notice>
+      )}
       {producer?.paused && (
         <Notice
           banner
@@ -80,7 +88,8 @@ function DatasetSlices({ dataset, lineage }: { dataset: DatasetNode; lineage: Li
         <CountBar counts={dataset.slices} />
         <Filters dataset={dataset} />
       </Stack>
-      <SliceList dataset={dataset} onRun={setTarget} />
+      <SliceList dataset={dataset} onRun={setTarget} onSetStatus={setMarked} />
+      {marked && <StatusDialog slice={marked} onClose={() => setMarked(undefined)} />}
       {target && <RunDialog dataset={dataset.name} target={target} onClose={() => setTarget(undefined)} />}
     </>
   );

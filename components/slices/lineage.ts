@@ -37,3 +37,12 @@ export function lineageOf({ datasets, pipelines }: GraphView, dataset: string): 
     period: start && end ? { start, end } : undefined,
   };
 }
+
+/** The OneTime pipeline that a dataset is private to. Its name is `<pipeline>.<dataset>`; no entity's has a dot. */
+export function ownerOf(dataset: string): string | undefined {
+  return dataset.includes('.') ? dataset.split('.')[0] : undefined;
+}
+
+export function isOneTime({ activities }: PipelineNode): boolean {
+  return activities.some(({ outputs }) => outputs.some(ownerOf));
+}

@@ -1,7 +1,7 @@
-import { Checkbox, Group, Stack, Text, TextInput } from '@mantine/core';
+import { Checkbox, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useGraph } from '@/components/api/entities';
-import { rerun, useRerunPreview } from '@/components/api/slices';
+import { rerun, useRerunPreview, type TimeRange } from '@/components/api/slices';
 import { useAction } from '@/components/api/use-action';
 import { Dialog } from '@/components/ui/dialog';
 import { formatWindow, plural } from '@/components/ui/format';
@@ -12,10 +12,9 @@ import { notifySuccess } from '@/components/ui/notify';
 import { useFactoryName } from '@/components/ui/routes';
 import type { RerunRequest, RerunResult } from '@/lib/services/views';
 import { lineageOf } from './lineage';
+import { RangeInputs } from './range-inputs';
 
-export interface RunTarget {
-  start: string;
-  end: string;
+export interface RunTarget extends TimeRange {
   /** The user may change the start and end. */
   range?: boolean;
 }
@@ -63,16 +62,6 @@ export function RunDialog({
       onChange={({ target: { checked } }) => setRequest({ ...request, [key]: checked })}
     />
   );
-  const time = (key: 'start' | 'end', label: string): ReactNode => (
-    <TextInput
-      type="datetime-local"
-      required
-      withAsterisk={false}
-      label={label}
-      defaultValue={target[key].slice(0, 'yyyy-MM-ddTHH:mm'.length)}
-      onChange={({ target: { value } }) => value && setRequest({ ...request, [key]: `${value}:00Z` })}
-    />
-  );
 
   return (
     <Dialog
@@ -85,10 +74,7 @@ export function RunDialog({
       onClose={onClose}
     >
       {target.range && (
-        <Group grow>
-          {time('start', 'From (UTC)')}
-          {time('end', 'Until (UTC)')}
-        </Group>
+        <RangeInputs initial={target} onChange={(change) => setRequest({ ...request, ...change })} />
       )}
       {(target.range || hasUpstream || hasDownstream) && (
         <Stack gap="xs">
@@ -109,7 +95,11 @@ export function RunDialog({
 function Preview({ result }: { result: RerunResult }): ReactNode {
   const touched = result.datasets.filter(({ count }) => count > 0);
   if (touched.length === 0)
-    return <Notice tone="idle">No slice matches. Slices in progress are left alone.</Notice>;
+    return (
+      <Notice tone="idle">
+        No slice matches. Those in progress are left alone, and those that wait start by themselves.
+      </Notice>
+    );
   return (
     <Section title="What this touches" order={3}>
       <Facts

@@ -1,7 +1,6 @@
-import { Box, Button, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
-import { CalendarClock, Play } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Box, Button, Group, Text } from '@mantine/core';
+import { CalendarClock, Flag, Play } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { useGraph } from '@/components/api/entities';
 import { useSlice } from '@/components/api/slices';
 import { RunTag } from '@/components/runs/statuses';
@@ -14,9 +13,11 @@ import { Notice } from '@/components/ui/notice';
 import { useFactoryName } from '@/components/ui/routes';
 import type { RunView, SliceDetail, SliceView } from '@/lib/services/views';
 import { lineageOf } from './lineage';
+import { reasonOf } from './reason';
 import { RunDialog, runLabel } from './run-dialog';
 import { selectionHref, upTo, useSelection } from './selection';
 import { SliceTag, stateLooks, substateLabels } from './states';
+import { StatusDialog } from './status-dialog';
 
 export function SliceBlade({ dataset, start }: { dataset: string; start: string }): ReactNode {
   const query = useSlice(useFactoryName(), dataset, start);
@@ -32,12 +33,20 @@ export function SliceBlade({ dataset, start }: { dataset: string; start: string 
 function SliceContent({ slice, causes, location, producer, runs }: SliceDetail): ReactNode {
   const graph = useGraph(useFactoryName()).data;
   const external = graph !== undefined && lineageOf(graph, slice.dataset).external;
-  const [running, { open, close }] = useDisclosure();
+  const [dialog, setDialog] = useState<'run' | 'status'>();
+  const close = (): void => setDialog(undefined);
   return (
     <>
       <CommandBar>
-        <Button leftSection={<Play size={14} />} disabled={slice.state === 'InProgress'} onClick={open}>
+        <Button
+          leftSection={<Play size={14} />}
+          disabled={slice.state === 'InProgress'}
+          onClick={() => setDialog('run')}
+        >
           {runLabel(external)}
+        </Button>
+        <Button variant="default" leftSection={<Flag size={14} />} onClick={() => setDialog('status')}>
+          Set status
         </Button>
       </CommandBar>
       <BladeBody>
@@ -46,7 +55,7 @@ function SliceContent({ slice, causes, location, producer, runs }: SliceDetail):
             tone={stateLooks[slice.state].tone}
             title={slice.substate && substateLabels[slice.substate]}
           >
-            {slice.reason}
+            {reasonOf(slice)}
           </Notice>
         )}
         <Facts
@@ -78,7 +87,8 @@ function SliceContent({ slice, causes, location, producer, runs }: SliceDetail):
           )}
         </Section>
       </BladeBody>
-      {running && <RunDialog dataset={slice.dataset} target={slice} onClose={close} />}
+      {dialog === 'run' && <RunDialog dataset={slice.dataset} target={slice} onClose={close} />}
+      {dialog === 'status' && <StatusDialog slice={slice} onClose={close} />}
     </>
   );
 }
@@ -96,14 +106,16 @@ function Causes({ causes }: { causes: SliceView[] }): ReactNode {
               <Text inherit fw={550}>
                 {cause.dataset}
               </Text>
-              {formatWindow(cause.start, cause.end)}
+              <Group justify="space-between" gap={4}>
+                {formatWindow(cause.start, cause.end)}
+                <SliceTag slice={cause} />
+              </Group>
               {index === causes.length - 1 && (
-                <Text size="xs" c="dimmed">
-                  {cause.reason}
+                <Text inherit mt={6}>
+                  {reasonOf(cause)}
                 </Text>
               )}
             </Box>
-            <SliceTag slice={cause} />
           </RowLink>
         ))}
       </Card>

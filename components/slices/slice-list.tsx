@@ -1,5 +1,5 @@
 import { Box, Menu, Text } from '@mantine/core';
-import { CalendarClock, Play } from 'lucide-react';
+import { CalendarClock, Flag, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSlices } from '@/components/api/slices';
 import { BladeBody } from '@/components/ui/blades';
@@ -9,6 +9,7 @@ import { RowLink } from '@/components/ui/links';
 import { Loaded, LoadMore } from '@/components/ui/loaded';
 import { useFactoryName } from '@/components/ui/routes';
 import type { DatasetNode, SliceView } from '@/lib/services/views';
+import { reasonOf } from './reason';
 import { runLabel } from './run-dialog';
 import { selectionHref, upTo, useSelection } from './selection';
 import { SliceTag, substateLabels } from './states';
@@ -16,9 +17,10 @@ import { SliceTag, substateLabels } from './states';
 interface Props {
   dataset: DatasetNode;
   onRun(slice: SliceView): void;
+  onSetStatus(slice: SliceView): void;
 }
 
-export function SliceList({ dataset, onRun }: Props): ReactNode {
+export function SliceList({ dataset, onRun, onSetStatus }: Props): ReactNode {
   const selection = useSelection();
   const { state, order } = selection;
   const query = useSlices(useFactoryName(), dataset.name, {
@@ -56,8 +58,8 @@ export function SliceList({ dataset, onRun }: Props): ReactNode {
                     >
                       <Box flex={1} miw={0}>
                         {formatWindow(slice.start, slice.end)}
-                        <Text size="xs" c="dimmed" truncate title={slice.reason}>
-                          {slice.reason ?? (slice.substate && substateLabels[slice.substate])}
+                        <Text size="xs" c="dimmed" truncate title={reasonOf(slice)}>
+                          {reasonOf(slice) ?? (slice.substate && substateLabels[slice.substate])}
                         </Text>
                       </Box>
                       <SliceTag slice={slice} />
@@ -70,6 +72,9 @@ export function SliceList({ dataset, onRun }: Props): ReactNode {
                   <Menu.Label>{formatWindow(pointed.start, pointed.end)}</Menu.Label>
                   <Menu.Item leftSection={<Play size={14} />} onClick={() => onRun(pointed)}>
                     {runLabel(dataset.external)}
+                  </Menu.Item>
+                  <Menu.Item leftSection={<Flag size={14} />} onClick={() => onSetStatus(pointed)}>
+                    Set status
                   </Menu.Item>
                 </Menu.Dropdown>
               )}

@@ -7,9 +7,13 @@ test('shows times in UTC whatever their offset', () => {
 
 test("gives a window's end date only when the clock time alone would mislead", () => {
   expect(formatWindow('2020-01-01T23:00:00Z', '2020-01-02T00:00:00Z')).toBe('2020-01-01 23:00 – 00:00');
-  expect(formatWindow('2020-01-01T00:00:00Z', '2020-01-02T00:00:00Z')).toBe(
-    '2020-01-01 00:00 – 2020-01-02 00:00',
+  expect(formatWindow('2020-01-01T06:00:00Z', '2020-01-02T06:00:00Z')).toBe(
+    '2020-01-01 06:00 – 2020-01-02 06:00',
   );
+});
+
+test('gives no clock times for a window of whole days', () => {
+  expect(formatWindow('2020-01-01T00:00:00Z', '2020-01-02T00:00:00Z')).toBe('2020-01-01 – 2020-01-02');
 });
 
 test.each([

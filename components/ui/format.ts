@@ -15,10 +15,12 @@ export function formatMinute(time: string): string {
   return `${date} ${minutes}`;
 }
 
-/** Gives the end's date only where the window is a day or longer. */
+/** Gives the end's date only where the window is a day or longer, and no clock times for whole days. */
 export function formatWindow(start: string, end: string): string {
+  const [from, to] = [parts(start), parts(end)];
+  if (from.minutes === '00:00' && to.minutes === '00:00') return `${from.date} – ${to.date}`;
   const short = Date.parse(end) - Date.parse(start) < 24 * 3600_000;
-  return `${formatMinute(start)} – ${short ? parts(end).minutes : formatMinute(end)}`;
+  return `${formatMinute(start)} – ${short ? to.minutes : formatMinute(end)}`;
 }
 
 export function formatDuration(start: string, end: string): string {

@@ -56,6 +56,16 @@ export class Portal {
     return name;
   }
 
+  /** A short cut through the API, for tests that are not about authoring. */
+  async createFactoryWith(definitions: object[], { sandbox = false } = {}) {
+    const drafts = definitions.map((definition) => ({ text: JSON.stringify(definition) }));
+    const reply = await this.page.request.post(`/api/factories/${await this.createFactory()}/deploy-all`, {
+      data: { drafts, sandbox },
+      headers: { Origin: new URL(this.page.url()).origin },
+    });
+    await expect(reply).toBeOK();
+  }
+
   async createSample(title: string) {
     await this.button('Create and run', this.page.getByRole('article', { name: title })).click();
     await expect(this.region('Diagram')).toBeVisible();
@@ -145,10 +155,13 @@ export class Portal {
     await this.dialog.locator('input[type=file]').setInputFiles(file);
   }
 
+  /** Gives what the dialog said. */
   async addTutorialFiles(title: string) {
     await this.button('Tutorial files').click();
     await this.page.getByRole('menuitem', { name: title }).click();
+    const told = await this.dialog.innerText();
     await this.confirm('Add files');
+    return told;
   }
 
   async runScript(title: string, script: 'Preparing script' | 'Checking query') {

@@ -1,0 +1,27 @@
+import { Group, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { TimeRange } from '@/components/api/slices';
+
+interface Props {
+  initial: TimeRange;
+  onChange(change: Partial<TimeRange>): void;
+}
+
+export function RangeInputs({ initial, onChange }: Props): ReactNode {
+  const time = (key: keyof TimeRange, label: string): ReactNode => (
+    <TextInput
+      type="datetime-local"
+      required
+      withAsterisk={false}
+      label={label}
+      defaultValue={initial[key].slice(0, 'yyyy-MM-ddTHH:mm'.length)}
+      onChange={({ target: { value } }) => value && onChange({ [key]: `${value}:00Z` })}
+    />
+  );
+  return (
+    <Group grow>
+      {time('start', 'From (UTC)')}
+      {time('end', 'Until (UTC)')}
+    </Group>
+  );
+}
