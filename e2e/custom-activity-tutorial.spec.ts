@@ -22,7 +22,7 @@ for (const edition of editions) {
       entity('AzureBatchLinkedService', 'AzureBatchLinkedService').text,
     );
     await portal.openStore('AzureStorageLinkedService');
-    await portal.addTutorialFiles(title);
+    expect(await portal.addTutorialFiles(title)).toContain('word-count.ts and entryPoint to countWords');
 
     await portal.open('Author and deploy');
     await portal.deploy('dataset', entity('Texts', 'InputDataset').text);

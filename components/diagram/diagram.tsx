@@ -3,11 +3,13 @@
 import { Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useGraph } from '@/components/api/entities';
+import { UnusableServices } from '@/components/factory/unusable-services';
 import { WithBlades } from '@/components/slices/with-blades';
 import { Empty } from '@/components/ui/empty';
 import { LinkButton } from '@/components/ui/links';
 import { Loaded } from '@/components/ui/loaded';
 import { factoryHref, useFactoryName } from '@/components/ui/routes';
+import { Workspace } from '@/components/ui/sidebar';
 import { Canvas } from './canvas';
 
 export function Diagram(): ReactNode {
@@ -17,7 +19,10 @@ export function Diagram(): ReactNode {
       <Loaded query={useGraph(factory)}>
         {(graph) =>
           graph.datasets.length + graph.pipelines.length > 0 ? (
-            <Canvas graph={graph} />
+            <Workspace>
+              <UnusableServices banner />
+              <Canvas graph={graph} />
+            </Workspace>
           ) : (
             <Empty
               icon={Network}

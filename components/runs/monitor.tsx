@@ -3,6 +3,7 @@
 import { Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useFactory } from '@/components/api/factories';
+import { UnusableServices } from '@/components/factory/unusable-services';
 import { CountCards } from '@/components/slices/counts';
 import { DatasetTable } from '@/components/slices/dataset-table';
 import { WithBlades } from '@/components/slices/with-blades';
@@ -22,6 +23,7 @@ export function Monitor(): ReactNode {
           </Text>
           {counts && <CountCards counts={counts} />}
         </div>
+        <UnusableServices />
         <DatasetTable />
         <RecentRuns />
       </Page>

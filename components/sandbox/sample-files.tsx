@@ -1,8 +1,9 @@
-import { List, Menu, Text } from '@mantine/core';
+import { Code, List, Menu, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { addSampleFiles, type Store } from '@/components/api/sandbox';
 import { useAction } from '@/components/api/use-action';
 import { Dialog } from '@/components/ui/dialog';
+import { Notice } from '@/components/ui/notice';
 import type { SampleView } from '@/lib/services/views';
 import { TutorialMenu } from './tutorial-menu';
 
@@ -46,6 +47,12 @@ function AddDialog({
           <List.Item key={file}>{file}</List.Item>
         ))}
       </List>
+      {sample.id === 'custom-activity' && (
+        <Notice tone="busy" title="The tutorial’s pipeline needs one edit">
+          This zip holds TypeScript, not a .NET assembly. Set <Code>assemblyName</Code> to{' '}
+          <Code>word-count.ts</Code> and <Code>entryPoint</Code> to <Code>countWords</Code>.
+        </Notice>
+      )}
     </Dialog>
   );
 }

@@ -4,7 +4,7 @@ import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatCount, plural } from '@/components/ui/format';
 import { Loading } from '@/components/ui/loaded';
-import { ErrorNotice } from '@/components/ui/notice';
+import { ErrorNotice, Notice } from '@/components/ui/notice';
 import { Tag } from '@/components/ui/tag';
 import type { SqlResult } from '@/lib/services/views';
 import classes from './sql-results.module.css';
@@ -19,6 +19,11 @@ export function SqlResults({ run }: { run: UseMutationResult<SqlResult[], Error,
       )}
       {run.isPending && <Loading />}
       <ErrorNotice error={run.error} title="The SQL failed" />
+      {run.error?.message.includes('T-SQL') && (
+        <Notice tone="busy">
+          Following a tutorial? Tutorial scripts, above, has its script in PostgreSQL.
+        </Notice>
+      )}
       {run.data?.length === 0 && <Tag tone="good" icon={CircleCheck} label="Done" />}
       {run.data?.map((result, index) => (
         <Result key={index} {...result} />

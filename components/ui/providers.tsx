@@ -21,7 +21,7 @@ export function Providers({ children }: { children: ReactNode }): ReactNode {
   return (
     <QueryClientProvider client={client}>
       <MantineProvider theme={theme} cssVariablesResolver={cssVariablesResolver} defaultColorScheme="auto">
-        <Notifications position="bottom-left" containerWidth={300} />
+        <Notifications position="bottom-left" containerWidth={256} />
         {children}
       </MantineProvider>
     </QueryClientProvider>
