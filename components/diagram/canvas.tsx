@@ -14,9 +14,13 @@ import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { useSelection } from '@/components/slices/selection';
 import type { GraphView } from '@/lib/services/views';
 import classes from './diagram.module.css';
+import { Finder } from './finder';
 import { nodeSize, place, structureOf } from './layout';
 import { GraphContext, isSelected, nodeTypes, type DiagramNode } from './nodes';
 import { minZoom, viewportFor } from './viewport';
+
+/** Past this many nodes, those out of view are not drawn, and are reached by name. */
+const largeGraphNodes = 24;
 
 const edgeColor = '#8790a5';
 const edgeOptions = {
@@ -49,13 +53,16 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
   const { ref, width, height } = useElementSize();
   const [flow, setFlow] = useState<ReactFlowInstance<DiagramNode>>();
 
+  const isLarge = nodes.length > largeGraphNodes;
   const movedByUser = useRef(false);
 
   useEffect(() => {
-    if (!flow || width === 0) return;
+    const [first] = nodes;
+    if (!flow || !first || width === 0) return;
     const chosen = movedByUser.current ? flow.getViewport() : undefined;
     const focus = selected && { ...selected.position, ...nodeSize };
-    void flow.setViewport(viewportFor({ width, height }, flow.getNodesBounds(nodes), focus, chosen));
+    const extent = { whole: flow.getNodesBounds(nodes), first: first.position };
+    void flow.setViewport(viewportFor({ width, height }, extent, focus, chosen));
   }, [flow, nodes, selected, width, height]);
 
   return (
@@ -69,8 +76,9 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
           onInit={setFlow}
           onMove={(event) => (movedByUser.current ||= Boolean(event))}
           forceColorMode={useComputedColorScheme()}
-          fitView
+          fitView={!isLarge}
           fitViewOptions={{ maxZoom: 1 }}
+          onlyRenderVisibleElements={isLarge}
           minZoom={minZoom}
           maxZoom={1.5}
           nodesDraggable={false}
@@ -90,7 +98,12 @@ export function Canvas({ graph }: { graph: GraphView }): ReactNode {
             position="top-right"
             fitViewOptions={{ maxZoom: 1 }}
           />
-          {!selected && (
+          {isLarge && (
+            <Panel position="top-left">
+              <Finder graph={graph} />
+            </Panel>
+          )}
+          {!selected && !isLarge && (
             <Panel position="bottom-left">
               <Text c="dimmed" fz={13}>
                 Choose a dataset to see its slices, or a pipeline to pause or resume it.

@@ -1,7 +1,7 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { GraphView } from '@/lib/services/views';
 
-export const nodeSize = { width: 248, height: 104 };
+export const nodeSize = { width: 248, height: 110 };
 
 /** A pipeline has a node for each activity, so that a chain within one pipeline is not drawn as a loop. */
 export type Subject =

@@ -56,13 +56,18 @@ function SubjectNode({
 
 export const nodeTypes = { subject: SubjectNode };
 
+/** Long names often differ only at the end, so they wrap, between words where they can. */
+function breakable(name: string): ReactNode {
+  return name.split(/(?<=[a-z_])(?=[A-Z])/).flatMap((word, index) => [word, <wbr key={index} />]);
+}
+
 function Heading({ kind, name, detail }: { kind: Subject['kind']; name: string; detail: string }): ReactNode {
   return (
     <Group gap={10} wrap="nowrap">
       <IconTile icon={kindIcons[kind]} />
       <Stack gap={0} miw={0}>
-        <Text fz={13} fw={650} truncate title={name}>
-          {name}
+        <Text fz={13} fw={650} lh={1.2} lineClamp={2} title={name} style={{ overflowWrap: 'anywhere' }}>
+          {breakable(name)}
         </Text>
         <Text size="xs" c="dimmed" truncate title={detail}>
           {detail}

@@ -3,16 +3,19 @@ import { viewportFor } from './viewport';
 
 const size = { width: 1000, height: 800 };
 const node = { x: 0, y: 0, width: 200, height: 100 };
-const small = { ...node, height: 400 };
-const huge = { ...node, width: 5000 };
+const small = { whole: { ...node, height: 400 }, first: node };
+const huge = { whole: { ...node, width: 5000 }, first: { x: 1000, y: 0 } };
 
 test('shows a small graph whole, whatever is selected', () => {
   expect(viewportFor(size, small, node)).toEqual({ x: 400, y: 200, zoom: 1 });
   expect(viewportFor(size, small)).toEqual({ x: 400, y: 200, zoom: 1 });
 });
 
+test('opens a graph too large to make out at its first node', () => {
+  expect(viewportFor(size, huge)).toEqual({ x: -564, y: 72, zoom: 0.6 });
+});
+
 test('closes in on the selected node of a graph too large to read', () => {
-  expect(viewportFor(size, huge).zoom).toBeLessThan(0.2);
   expect(viewportFor(size, huge, node).zoom).toBeGreaterThan(0.6);
 });
 

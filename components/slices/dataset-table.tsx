@@ -1,8 +1,10 @@
-import { Group, Text } from '@mantine/core';
+import { Button, Group, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useGraph } from '@/components/api/entities';
 import { DataTable } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
+import { formatCount } from '@/components/ui/format';
 import { kindIcons } from '@/components/ui/icons';
 import { Card, Section } from '@/components/ui/layout';
 import { LinkButton, TextLink } from '@/components/ui/links';
@@ -12,6 +14,9 @@ import type { DatasetNode } from '@/lib/services/views';
 import { CountBar, CountTags } from './counts';
 import { selectionHref, useSelection } from './selection';
 
+/** So that a large factory's datasets do not bury what follows them. */
+const shownAtFirst = 12;
+
 function failuresFirst(a: DatasetNode, b: DatasetNode): number {
   return Math.sign(b.slices.Failed) - Math.sign(a.slices.Failed) || a.name.localeCompare(b.name);
 }
@@ -19,10 +24,22 @@ function failuresFirst(a: DatasetNode, b: DatasetNode): number {
 export function DatasetTable(): ReactNode {
   const factory = useFactoryName();
   const selection = useSelection();
+  const query = useGraph(factory);
+  const count = query.data?.datasets.length ?? 0;
+  const [showsAll, { toggle }] = useDisclosure();
   return (
-    <Section title="Datasets">
+    <Section
+      title="Datasets"
+      actions={
+        count > shownAtFirst && (
+          <Button variant="default" onClick={toggle}>
+            {showsAll ? 'Show fewer' : `Show all ${formatCount(count)}`}
+          </Button>
+        )
+      }
+    >
       <Card>
-        <Loaded query={useGraph(factory)}>
+        <Loaded query={query}>
           {({ datasets }) =>
             datasets.length === 0 ? (
               <Empty icon={kindIcons.dataset} title="No datasets yet">
@@ -31,7 +48,7 @@ export function DatasetTable(): ReactNode {
             ) : (
               <DataTable
                 label="Datasets"
-                rows={datasets.toSorted(failuresFirst)}
+                rows={datasets.toSorted(failuresFirst).slice(0, showsAll ? count : shownAtFirst)}
                 rowKey={({ name }) => name}
                 isSelected={({ name }) => sameName(name, selection.dataset)}
                 columns={[
