@@ -10,6 +10,7 @@ const chromiumOnPath = (process.env.PATH ?? '')
 
 export default defineConfig({
   testDir: 'e2e',
+  globalSetup: './e2e/support/tutorials.ts',
   timeout: 180_000,
   expect: { timeout: 30_000 },
   workers: 1,

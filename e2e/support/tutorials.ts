@@ -20,6 +20,12 @@ const originals = path.join(root, '../shared/seeds');
 
 export const editions = existsSync(originals) ? (['sample', 'original'] as const) : (['sample'] as const);
 
+/** Playwright's global setup, so that it is said once. */
+export default function announceEditions() {
+  if (editions.length > 1) return;
+  console.log(`No copy of Microsoft's tutorials is at ${originals}, so only the samples' JSON is walked.`);
+}
+
 function objectAt(page: string, start: number) {
   const scanner = createScanner(page, true);
   scanner.setPosition(start);
