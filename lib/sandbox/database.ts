@@ -11,11 +11,11 @@ import type {
 import { PostgresStore } from '@/lib/connectors/sql/postgres/store';
 import { copyText } from '@/lib/connectors/sql/postgres/values';
 import { openRows } from '@/lib/connectors/sql/rows';
+import { Spool } from '@/lib/connectors/sql/spool';
 import { SPOOL } from './protocol';
 import { issueReceipt, outcomeOf } from './receipts';
 import { runScript, type ScriptResult } from './script';
 import { type SandboxSession, Sessions } from './sessions';
-import { Spool } from './spool';
 import { explainTSql } from './t-sql';
 
 const TABLES = `

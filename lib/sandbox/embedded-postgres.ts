@@ -4,10 +4,12 @@ import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { messages, PGlite, protocol } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
+import type { Row } from '@/lib/connectors/sql-store';
 import type { Refusal } from '@/lib/connectors/sql/postgres/errors';
 import { charactersIn } from '@/lib/connectors/sql/rows';
 import { type Reply, type Request, SPOOL, type StatementResult } from './protocol';
 import { CREATE_COMMITS } from './receipts';
+import { replyParser } from './reply-parser';
 
 const SETTINGS = [
   'search_path=dbo,public',
@@ -97,15 +99,15 @@ export async function answer(
 ): Promise<void> {
   const result: StatementResult = { fields: [], rows: [], tag: '', returned: 0 };
   const room = { rows: Infinity, characters: Infinity, ...request.keep };
-  const parser = new protocol.Parser();
   let refusal: Refusal | undefined;
   let completed = false;
+  const keep = (row: Row): void => {
+    result.returned++;
+    room.characters -= charactersIn(row);
+    if (result.returned <= room.rows && room.characters >= 0) result.rows.push(row);
+  };
   const receive = (message: messages.BackendMessage): void => {
-    if (message instanceof messages.DataRowMessage) {
-      result.returned++;
-      room.characters -= charactersIn(message.fields);
-      if (result.returned <= room.rows && room.characters >= 0) result.rows.push(message.fields);
-    } else if (message instanceof messages.RowDescriptionMessage) {
+    if (message instanceof messages.RowDescriptionMessage) {
       result.fields = message.fields.map(({ name, dataTypeID }) => ({ name, dataTypeID }));
     } else if (message instanceof messages.CommandCompleteMessage || message.name === 'emptyQuery') {
       result.tag = 'text' in message ? String(message.text) : '';
@@ -116,9 +118,7 @@ export async function answer(
       refusal ??= { ...message, message: message.message } as Refusal;
     }
   };
-  await database.execProtocolRawStream(serialize(request), {
-    onRawData: (bytes) => parser.parse(bytes.slice(), receive),
-  });
+  await database.execProtocolRawStream(serialize(request), { onRawData: replyParser(keep, receive) });
   if (refusal?.severity === 'ERROR') send({ kind: 'refusal', refusal });
   else if (completed && !refusal) send({ kind: 'result', result });
   // PGlite swallows a crash of its WebAssembly, such as a stack overflow, and carries on in an unknown state.

@@ -1,5 +1,6 @@
 import type { DataFile } from '@/lib/activity-api';
 import type { Row } from '@/lib/connectors/sql-store';
+import { packRows } from '@/lib/connectors/sql/packed-rows';
 import { listFiles } from '@/lib/copy/list-files';
 import { readRows } from '@/lib/copy/read-rows';
 import { release, Tally } from '@/lib/copy/rows';
@@ -45,7 +46,7 @@ export class InputReader implements InputService {
       const repeated = names.find((name, index) => names.indexOf(name) < index);
       throw new UserError(`More than one column of ${input} is named "${repeated}". Rename one of them.`);
     }
-    const chunks = asJson(rows.batches);
+    const chunks = packed(rows.batches);
     return { names, cursor: await this.open({ chunks, close: () => release(rows) }) };
   }
 
@@ -96,9 +97,9 @@ export class InputReader implements InputService {
   }
 }
 
-/** One string crosses to the child faster than many small ones. */
-async function* asJson(batches: AsyncIterable<Row[]>): AsyncGenerator<string> {
-  for await (const batch of batches) yield JSON.stringify(batch);
+/** One buffer crosses to the child faster than many small strings. */
+async function* packed(batches: AsyncIterable<Row[]>): AsyncGenerator<Buffer> {
+  for await (const batch of batches) yield packRows(batch);
 }
 
 interface Cursor {

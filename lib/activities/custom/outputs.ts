@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
-import type { Row, RowSource } from '@/lib/connectors/sql-store';
+import type { RowSource } from '@/lib/connectors/sql-store';
+import { readPackedRows } from '@/lib/connectors/sql/packed-rows';
 import { describeMissingTable } from '@/lib/copy/check-data';
 import { describeLocation, fileLocations, pathIn } from '@/lib/copy/list-files';
 import { requireColumns } from '@/lib/copy/pair-columns';
@@ -88,23 +88,10 @@ function writeOptions(output: ActivityDataset, last: boolean, context: Context):
 }
 
 function rowSource(rows: SpooledRows): RowSource {
-  return { columns: rows.columns, batches: readBatches(rows) };
+  return { columns: rows.columns, batches: readPackedRows(rows.path, rows.batchSizes) };
 }
 
 /** Opens the file only when the store starts to read, so that a refusal leaves nothing open. */
 async function* readSpooled(path: string): AsyncIterable<Uint8Array> {
   yield* createReadStream(path, { highWaterMark: 1024 * 1024 });
-}
-
-async function* readBatches({ path, batchSizes }: SpooledRows): AsyncIterable<Row[]> {
-  const file = await open(path);
-  try {
-    for (const size of batchSizes) {
-      const { buffer } = await file.read(Buffer.alloc(size), 0, size);
-      const batch = JSON.parse(buffer.toString()) as Row[];
-      if (batch.length > 0) yield batch;
-    }
-  } finally {
-    await file.close();
-  }
 }

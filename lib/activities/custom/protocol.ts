@@ -55,7 +55,7 @@ export interface SpooledFile {
 export interface SpooledRows {
   output: string;
   columns: Column[];
-  /** Holds each batch as a JSON array of rows, one after another. */
+  /** Holds each batch as `packRows` gives it, one after another. */
   path: string;
   /** Bytes. */
   batchSizes: number[];

@@ -1,5 +1,5 @@
 import type { ActivityData, DataFile, InputData, InputRow, OutputData } from '@/lib/activity-api';
-import type { Row } from '@/lib/connectors/sql-store';
+import { unpackRows } from '@/lib/connectors/sql/packed-rows';
 import { UserError } from '@/lib/errors';
 import type { Job, OutputTarget } from '../protocol';
 import { ask, readCursor } from './server';
@@ -64,8 +64,8 @@ function inputData(input: string): InputData {
     async *readRows() {
       const { names, cursor } = await ask('openRows', input);
       const blank: InputRow = Object.fromEntries(names.map((name) => [name, null]));
-      for await (const batch of readCursor<string>(cursor)) {
-        for (const values of JSON.parse(batch) as Row[]) {
+      for await (const batch of readCursor<Uint8Array>(cursor)) {
+        for (const values of unpackRows(batch)) {
           const row = { ...blank };
           names.forEach((name, index) => (row[name] = values[index] ?? null));
           yield row;

@@ -1,6 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { inspect } from 'node:util';
-import type { Value } from '@/lib/connectors/sql-store';
+import type { Row, Value } from '@/lib/connectors/sql-store';
+import { packRows } from '@/lib/connectors/sql/packed-rows';
+import { charactersIn } from '@/lib/connectors/sql/rows';
 import { decimalParser } from '@/lib/copy/values/numbers';
 import type { ColumnType } from '@/lib/definitions/columns';
 import { isObject } from '@/lib/definitions/json';
@@ -17,7 +19,7 @@ export class RowSpool {
   /** A column keeps the type of its values while they all have the same one. */
   private readonly types: (ColumnType | undefined)[] = [];
   private readonly batchSizes: number[] = [];
-  private batch: string[] = [];
+  private batch: Row[] = [];
   private batchLength = 0;
   private count = 0;
 
@@ -44,9 +46,9 @@ export class RowSpool {
     cells.forEach(([, type], index) => {
       if (type) this.types[index] = (this.types[index] ?? type) === type ? type : 'String';
     });
-    const json = JSON.stringify(cells.map(([value]) => value));
-    this.batch.push(json);
-    this.batchLength += json.length;
+    const values = cells.map(([value]) => value);
+    this.batch.push(values);
+    this.batchLength += charactersIn(values);
     this.count++;
     if (this.batchLength >= BATCH_CHARACTERS) this.flush();
   }
@@ -58,7 +60,7 @@ export class RowSpool {
   }
 
   private flush(): void {
-    const bytes = Buffer.from(`[${this.batch.join(',')}]`);
+    const bytes = packRows(this.batch);
     appendFileSync(this.path, bytes);
     this.batchSizes.push(bytes.length);
     this.batch = [];

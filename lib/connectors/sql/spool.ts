@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { json } from 'node:stream/consumers';
-import type { Row, RowSource } from '@/lib/connectors/sql-store';
-import type { RowStream } from '@/lib/connectors/sql/rows';
+import type { RowSource } from '../sql-store';
+import { packRows, readPackedRows } from './packed-rows';
+import type { RowStream } from './rows';
 
-/** Holds rows on disk, so that neither a slow source nor a slow sink keeps the database's lock. */
+/** Holds rows on disk, so that neither a slow source nor a slow sink keeps a database's locks. */
 export class Spool {
   private emptied?: Promise<unknown>;
 
@@ -31,20 +30,20 @@ export class Spool {
   async *buffer(open: () => Promise<RowSource>, signal: AbortSignal): RowStream {
     const file = await this.newFile();
     const { columns, batches } = await open();
-    const ends = [0];
-    async function* serialized(): AsyncGenerator<string> {
+    const sizes: number[] = [];
+    async function* packed(): AsyncGenerator<Buffer> {
       for await (const batch of batches) {
-        const text = JSON.stringify(batch);
-        ends.push((ends.at(-1) ?? 0) + Buffer.byteLength(text));
-        yield text;
+        const bytes = packRows(batch);
+        sizes.push(bytes.length);
+        yield bytes;
       }
     }
     try {
-      await write(file, serialized(), signal);
+      await write(file, packed(), signal);
       yield { columns };
-      for (const [index, end] of ends.slice(1).entries()) {
+      for await (const batch of readPackedRows(file, sizes)) {
         signal.throwIfAborted();
-        yield (await json(createReadStream(file, { start: ends[index], end: end - 1 }))) as Row[];
+        yield batch;
       }
     } finally {
       await batches[Symbol.asyncIterator]().return?.();
@@ -65,7 +64,11 @@ export class Spool {
   }
 }
 
-async function write(file: string, content: AsyncIterable<string>, signal: AbortSignal): Promise<void> {
+async function write(
+  file: string,
+  content: AsyncIterable<string | Buffer>,
+  signal: AbortSignal,
+): Promise<void> {
   try {
     await writeFile(file, content, { signal });
   } catch (error) {
