@@ -67,7 +67,6 @@ describe('a file as people save it', () => {
     ['name,code\na,1', header, /cannot be paired/],
     [Buffer.from('1,a\n2,é\n', 'latin1'), {}, /in\/0.csv is not UTF-8 text, from line 2.*encodingName/],
     [Buffer.from('1,a', 'utf16le'), {}, /"encodingName": "utf-16"/],
-    ['1,a', { encodingName: 'klingon' }, /"klingon" is not known/],
   ])('names the cause in %j', async (content, format, message) => {
     await expect(read(content, format, people)).rejects.toThrow(message);
   });

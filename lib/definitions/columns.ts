@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { messageOf } from '@/lib/errors';
+import { findCulture } from './culture';
 import { ignored } from './fields';
 
 export const COLUMN_TYPES = [
@@ -27,6 +29,13 @@ export const structureColumn = z.looseObject({
   format: z.string().optional().describe('A .NET format, for dates and times in text files.'),
   culture: z
     .string()
+    .superRefine((name, context) => {
+      try {
+        if (name) findCulture(name);
+      } catch (error) {
+        context.addIssue({ code: 'custom', message: messageOf(error), params: { unsupported: true } });
+      }
+    })
     .optional()
     .describe('The culture of dates and numbers in text files; en-us by default.'),
   description: ignored,

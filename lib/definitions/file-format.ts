@@ -1,3 +1,4 @@
+import iconv from 'iconv-lite';
 import { z } from 'zod';
 import { flag, integer } from './fields';
 
@@ -43,7 +44,14 @@ export const fileFormat = z
     skipLineCount: integer(0)
       .optional()
       .describe('Lines to skip at the top of each file, before any header.'),
-    encodingName: z.string().optional().describe('Such as windows-1252 or utf-16; UTF-8 by default.'),
+    encodingName: z
+      .string()
+      .refine((name): boolean => iconv.encodingExists(name), {
+        error: ({ input }) =>
+          `The encodingName "${String(input)}" is not known. Use a name such as UTF-8, utf-16 or windows-1252.`,
+      })
+      .optional()
+      .describe('Such as windows-1252 or utf-16; UTF-8 by default.'),
   })
   .superRefine(({ columnDelimiter = ',', rowDelimiter = '\r\n', quoteChar, escapeChar }, context) => {
     const refuse = (key: string, message: string): void =>

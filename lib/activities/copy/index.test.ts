@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { z } from 'zod';
 import { azureBlob } from '@/lib/connectors/files/datasets';
 import type { Wiring } from '@/lib/definitions/catalog';
+import { structureColumn } from '@/lib/definitions/columns';
 import type { Issue } from '@/lib/definitions/document';
 import type { Json } from '@/lib/definitions/json';
 import { parseWith } from '@/lib/definitions/parse-with';
@@ -38,6 +39,7 @@ describe('Copy definitions', () => {
     ],
     [azureBlob.schema, { folderPath: 'abc', format: { type: 'parquetformat' } }, 'format.type'],
     [azureBlob.schema, { folderPath: 'abc', compression: { type: 'GZip' } }, 'compression'],
+    [structureColumn, { name: 'a', culture: 'xx-yy' }, 'culture'],
   ])('refuses by name what it cannot run (%#)', (schema, value, path) => {
     expect(issuesOf(schema, value)).toMatchObject([{ path, unsupported: true }]);
   });
@@ -46,6 +48,7 @@ describe('Copy definitions', () => {
     [{ columnDelimiter: '\\t' }, /single backslash/],
     [{ quoteChar: '"', escapeChar: '\\' }, /not both/],
     [{ quoteChar: ',' }, /must differ/],
+    [{ encodingName: 'klingon' }, /"klingon" is not known/],
   ])('refuses the format %j', (settings, message) => {
     const format = { type: 'TextFormat', ...(settings as object) };
     expect(issuesOf(azureBlob.schema, { folderPath: 'abc', format })[0]?.message).toMatch(message);

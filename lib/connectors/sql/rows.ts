@@ -49,9 +49,9 @@ export function charactersIn(row: Row): number {
   return row.reduce((sum, value) => sum + 1 + (value?.length ?? 0), 0);
 }
 
-/** The digits after the point that are not trailing zeros. */
+/** The digits after the point that are not trailing zeros. The point after a timespan's days is no such point. */
 export function fractionDigits(value: string): number {
-  return /\.(\d*[1-9])/.exec(value)?.[1]?.length ?? 0;
+  return /\.(?!\d\d:)(\d*[1-9])/.exec(value)?.[1]?.length ?? 0;
 }
 
 export function hasOffset(value: string): boolean {

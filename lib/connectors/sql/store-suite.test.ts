@@ -81,8 +81,11 @@ async function postgres(): Promise<Subject> {
 }
 
 const sqlServerAddress = process.env.SLICEWORK_TEST_SQLSERVER ?? '';
-if (!sqlServerAddress)
-  process.stderr.write('SKIPPED: tests on SQL Server, as SLICEWORK_TEST_SQLSERVER names none.\n');
+if (!sqlServerAddress) {
+  process.stderr.write(
+    'SKIPPED: tests that need a real SQL Server. To run them, set SLICEWORK_TEST_SQLSERVER as docs/sql-stores.md says.\n',
+  );
+}
 
 /** Works in a database of its own, which it drops afterwards. */
 async function sqlServer(): Promise<Subject> {
@@ -110,333 +113,353 @@ for (const { title, start, dialect, skip } of [
   { title: 'PostgreSQL', start: postgres, dialect: POSTGRES, skip: isMissing('PostgreSQL', findPostgres()) },
   { title: 'SQL Server', start: sqlServer, dialect: T_SQL, skip: !sqlServerAddress },
 ]) {
-  describe.skipIf(skip)(`SqlStore on ${title}`, () => {
-    const { types } = dialect;
-    let subject: Subject;
-    let store: SqlStore;
-    let tables = 0;
-    beforeAll(async () => void ({ store } = subject = await start()));
-    afterAll(async () => {
-      await store.close();
-      await subject.stop();
-    });
-
-    async function create(columns = `id integer PRIMARY KEY, label ${types.text}`) {
-      const name = `t${++tables}`;
-      await subject.run(`CREATE TABLE dbo.${name} (${columns})`);
-      return name;
-    }
-    async function createProcedure() {
-      const table = await create();
-      await subject.run(dialect.procedure(`add_${table}`, table));
-      return { table, name: `dbo.ADD_${table}` };
-    }
-    const query = (text: string) => rowsOf(store, { kind: 'query', text });
-    const contents = (table: string) => query(`SELECT * FROM ${table} ORDER BY 1;`);
-
-    it('describes limits, and finds names in any case or quoting', async () => {
-      const table = await create(
-        `id integer ${dialect.identity}, name varchar(50) NOT NULL, price numeric(38,10), at ${types.time}(3), day date, cost money`,
-      );
-      expect(await store.describeTable(`[DBO].[${table.toUpperCase()}]`)).toMatchObject([
-        { name: 'id', type: 'Int32', generated: true, nullable: false },
-        { name: 'name', type: 'String', maxLength: 50, nullable: false, generated: false },
-        { type: 'Decimal', precision: 38, scale: 10, nullable: true },
-        { type: 'Datetime', scale: 3 },
-        { type: 'Datetime', dateOnly: true },
-        { type: 'Decimal', scale: dialect === POSTGRES ? 2 : 4 },
-      ]);
-      expect(await store.describeTable('absent')).toBeUndefined();
-      await expect(rowsOf(store, { kind: 'table', table: 'absent' })).rejects.toThrow(
-        'The table absent does not exist',
-      );
-      await expect(rowsOf(store, { kind: 'table', table, columns: ['nope'] })).rejects.toThrow(
-        'no column nope',
-      );
-    });
-
-    it('keeps every value exactly', async () => {
-      const columns: [string, string, string][] = [
-        ['bigint', '-9223372036854775808', '9223372036854775807'],
-        ['numeric(38,10)', '-9999999999999999999999999999.9999999999', '0.0000000001'],
-        [
-          'money',
-          ...((dialect === POSTGRES
-            ? ['-92233720368547758.08', '19.99']
-            : ['-922337203685477.5808', '19.9900']) as [string, string]),
-        ],
-        ['double precision', '0.30000000000000004', '1.7976931348623157e+308'],
-        ['real', '0.1', '-1.5'],
-        [types.flag, 'True', 'False'],
-        [types.bytes, 'AAH/XA==', ''],
-        [types.guid, '0f8fad5b-d9cb-469f-a165-70867728950e', '00000000-0000-0000-0000-000000000000'],
-        ['date', '0001-01-01', '9999-12-31'],
-        [types.time, '2024-02-29 03:04:05.123456', '9999-12-31 23:59:59'],
-        [types.zoned, '1800-01-02 03:04:05.000001+00:00', '2024-06-01 00:00:00+00:00'],
-        ['time', '00:00:00', '23:59:59.999999'],
-        [types.text, '', ' \\N\t"\'\r\n\\.\n😀 '],
-      ];
-      const table = await create(
-        `id integer, ${columns.map(([type], index) => `c${index} ${type} NULL`).join(', ')}`,
-      );
-      const rows = [1, 2, 3].map((id): Row => [String(id), ...columns.map((column) => column[id] ?? null)]);
-      expect(await load(store, table, rows)).toBe(3);
-      expect(await contents(table)).toEqual(rows);
-    });
-
-    it('keeps any text, and NULL apart from empty and from a default', async () => {
-      const table = await create(`id integer, label ${types.text} DEFAULT 'default'`);
-      const text = fc.string({ unit: fc.constantFrom(...'\\N.\t\r\n\'"$;, a\u00e9\u2028\ufeff😀') });
-      const rows = fc
-        .sample(fc.option(text), { seed: 1, numRuns: 500 })
-        .map((value, id) => [String(id), value]);
-      await load(store, table, rows);
-      expect(await contents(table)).toEqual(rows);
-    });
-
-    it('treats awkward names as names', async () => {
-      await subject.run(`CREATE TABLE dbo."a.b]""; DROP" ("select" integer, "Ä ""x]'" integer)`);
-      const table = 'dbo.[a.b]]"; DROP]';
-      await load(store, table, [['1', '2']]);
-      expect(await rowsOf(store, { kind: 'table', table, columns: [`ä "X]'`, 'SELECT'] })).toEqual([
-        ['2', '1'],
-      ]);
-    });
-
-    it('streams many rows, from a table into itself, and counts no further than asked', async () => {
-      const table = await create('id integer');
-      await load(
-        store,
-        table,
-        Array.from({ length: 30_000 }, (_, id) => [String(id)]),
-      );
-      const { batches } = await store.read({ kind: 'table', table }, signal);
-      expect(await load(store, table, batches)).toBe(30_000);
-      expect(await store.countRows(table, 1e6)).toBe(60_000);
-      expect(await store.countRows(table, 5)).toBe(5);
-    });
-
-    it('gives the columns of an empty result, and lets go of a result left unread', async () => {
-      const table = await create();
-      const source = await store.read({ kind: 'query', text: `SELECT id, id FROM ${table}` }, signal);
-      expect(source.columns).toEqual(Array(2).fill({ name: 'id', type: 'Int32' }));
-      await source.batches[Symbol.asyncIterator]().return!();
-      await subject.run(`DROP TABLE ${table}`);
-    });
-
-    it('runs the cleanup script with the load, even an empty one', async () => {
-      const table = await create();
-      await load(store, table, [
-        ['1', 'old'],
-        ['2', 'old'],
-      ]);
-      await load(store, table, [['1', 'new']], {
-        cleanupScript: `SELECT 'it''s'; DELETE FROM ${table} WHERE id = 1 -- why`,
+  describe.skipIf(skip)(
+    `SqlStore on ${title}${skip ? ' (skipped: there is no server to test on)' : ''}`,
+    () => {
+      const { types } = dialect;
+      let subject: Subject;
+      let store: SqlStore;
+      let tables = 0;
+      beforeAll(async () => void ({ store } = subject = await start()));
+      afterAll(async () => {
+        await store.close();
+        await subject.stop();
       });
-      expect(await load(store, table, [], { cleanupScript: `DELETE FROM ${table} WHERE id = 2;` })).toBe(0);
-      expect(await contents(table)).toEqual([['1', 'new']]);
-    });
 
-    it('undoes the cleanup script when the load fails in any way', async () => {
-      const table = await create();
-      await load(store, table, [['1', 'old']]);
-      const cleanupScript = `DELETE FROM ${table}`;
-      const failure = new Error('the source broke');
-      async function* broken() {
-        yield [['2', 'new']];
-        throw failure;
+      async function create(columns = `id integer PRIMARY KEY, label ${types.text}`) {
+        const name = `t${++tables}`;
+        await subject.run(`CREATE TABLE dbo.${name} (${columns})`);
+        return name;
       }
-      await expect(load(store, table, broken(), { cleanupScript })).rejects.toBe(failure);
-      await expect(
-        load(
-          store,
-          table,
-          [
-            ['2', 'a'],
-            ['2', 'b'],
-          ],
-          { cleanupScript },
-        ),
-      ).rejects.toThrow(/duplicate key/);
-      await expect(
-        load(
-          store,
-          table,
-          [
-            ['2', 'a'],
-            ['x', 'b'],
-          ],
-          { cleanupScript },
-        ),
-      ).rejects.toThrow(/row 2, column id/i);
-      await expect(load(store, table, [], { cleanupScript: `${cleanupScript}; COMMIT` })).rejects.toThrow(
-        /COMMIT/,
-      );
-      expect(await contents(table)).toEqual([['1', 'old']]);
-    });
-
-    it('reports a refused row while the source still has much to give', async () => {
-      const table = await create();
-      const rows = Array.from({ length: 40_000 }, (_, id): Row => [
-        id === 1500 ? 'x' : String(id),
-        'a'.repeat(200),
-      ]);
-      await expect(load(store, table, batchesOf(rows))).rejects.toThrow(/row 1501, column id/i);
-    });
-
-    it('replaces only the rows of the same slice', async () => {
-      const table = await create(`id integer, slice ${types.stamp}`);
-      const columns = (await store.describeTable(table))!.slice(0, 1);
-      for (const [id, slice] of [
-        [1, 1],
-        [2, 2],
-        [3, 1],
-      ]) {
-        const sliceStamp = { column: 'SLICE', value: Buffer.alloc(32, slice) };
-        await load(store, table, [[String(id)]], { columns, sliceStamp });
+      async function createProcedure() {
+        const table = await create();
+        await subject.run(dialect.procedure(`add_${table}`, table));
+        return { table, name: `dbo.ADD_${table}` };
       }
-      expect((await contents(table)).map(([id]) => id)).toEqual(['2', '3']);
-    });
+      const query = (text: string) => rowsOf(store, { kind: 'query', text });
+      const contents = (table: string) => query(`SELECT * FROM ${table} ORDER BY 1;`);
 
-    it('says whether a transaction committed, waiting for it to end', async () => {
-      const table = await create();
-      const outcomes: Promise<string>[] = [];
-      const ask = (receipt: string) => void outcomes.push(store.outcome(receipt, signal));
-      const stopper = new AbortController();
-      const aborted = load(store, table, [['1', 'a']], {
-        signal: stopper.signal,
-        beforeCommit: async (receipt) => (ask(receipt), stopper.abort(new Error('stop'))),
-      });
-      await expect(aborted).rejects.toThrow('stop');
-      await load(store, table, [['2', 'b']], { beforeCommit: async (receipt) => ask(receipt) });
-      ask('of another store');
-      expect(await Promise.all(outcomes)).toEqual(['rolledBack', 'committed', 'unknown']);
-      expect(await contents(table)).toEqual([['2', 'b']]);
-    });
-
-    it('writes nothing if the receipt cannot be noted', async () => {
-      const table = await create();
-      const failure = new Error('disk full');
-      await expect(
-        load(store, table, [['1', 'a']], { beforeCommit: () => Promise.reject(failure) }),
-      ).rejects.toBe(failure);
-      expect(await contents(table)).toEqual([]);
-    });
-
-    it('calls a procedure by named parameters, with defaults, NULL and messages', async () => {
-      const { table, name } = await createProcedure();
-      const messages: string[] = [];
-      await call(store, name, { '@LABEL': "it's" }, { onMessage: (text) => messages.push(text) });
-      await call(store, name, { Amount: '1', label: null });
-      expect(await contents(table)).toEqual([
-        ['1', null],
-        ['7', "it's"],
-      ]);
-      expect(messages).toEqual(["added it's"]);
-    });
-
-    it('explains a failed call by name, and keeps none of it', async () => {
-      const { table, name } = await createProcedure();
-      await expect(call(store, 'absent', {})).rejects.toThrow('The procedure absent does not exist');
-      await expect(call(store, name, { lable: 'a' })).rejects.toThrow(
-        'no parameter lable. It takes Label, amount',
-      );
-      await expect(call(store, name, {})).rejects.toThrow(/parameter '?@?Label/);
-      await expect(call(store, name, { label: 'fail' })).rejects.toThrow('told to fail');
-      expect(await contents(table)).toEqual([]);
-    });
-
-    it('stops a running procedure on abort, and frees what it locked', async () => {
-      const { table, name } = await createProcedure();
-      const stopper = new AbortController();
-      const reason = new Error('timed out');
-      const options = { signal: stopper.signal, onMessage: () => stopper.abort(reason) };
-      await expect(call(store, name, { label: 'hang' }, options)).rejects.toBe(reason);
-      await call(store, name, { label: 'next' });
-      expect(await contents(table)).toEqual([['7', 'next']]);
-    });
-
-    it('reads what a routine returns', async () => {
-      await subject.run(dialect.reader('doubled'));
-      const parameters = [{ name: 'N', value: '4611686018427387903' }];
-      expect(await rowsOf(store, { kind: 'procedure', call: { name: 'Doubled', parameters } })).toEqual([
-        ['9223372036854775806'],
-      ]);
-    });
-
-    describe.runIf(dialect === POSTGRES)('in its dialect', () => {
-      it('names the value that PostgreSQL would change', async () => {
-        const table = await create('at timestamptz, label text, hundreds numeric(5,-2)');
-        await expect(load(store, table, [['2024-01-02 03:04:05+01:00', null, null]])).rejects.toThrow(
-          /Row 1, column at .* offset/,
+      it('describes limits, and finds names in any case or quoting', async () => {
+        const table = await create(
+          `id integer ${dialect.identity}, name varchar(50) NOT NULL, price numeric(38,10), at ${types.time}(3), day date, cost money`,
         );
-        await expect(load(store, table, [[null, 'a\0', null]])).rejects.toThrow(
-          'Row 1, column label holds a NUL',
+        expect(await store.describeTable(`[DBO].[${table.toUpperCase()}]`)).toMatchObject([
+          { name: 'id', type: 'Int32', generated: true, nullable: false },
+          { name: 'name', type: 'String', maxLength: 50, nullable: false, generated: false },
+          { type: 'Decimal', precision: 38, scale: 10, nullable: true },
+          { type: 'Datetime', scale: 3 },
+          { type: 'Datetime', dateOnly: true },
+          { type: 'Decimal', scale: dialect === POSTGRES ? 2 : 4 },
+        ]);
+        expect(await store.describeTable('absent')).toBeUndefined();
+        await expect(rowsOf(store, { kind: 'table', table: 'absent' })).rejects.toThrow(
+          'The table absent does not exist',
         );
-        await expect(
-          load(store, table, [
-            [null, null, '100'],
-            [null, null, '150'],
-          ]),
-        ).rejects.toThrow('Row 2, column hundreds');
-        await expect(query(`SELECT 'infinity'::date AS d`)).rejects.toThrow('Row 1, column d is infinity');
-        await expect(query(`SELECT interval '1 month' AS i`)).rejects.toThrow('no fixed length');
+        await expect(rowsOf(store, { kind: 'table', table, columns: ['nope'] })).rejects.toThrow(
+          'no column nope',
+        );
       });
 
-      it('keeps intervals, and sees through domains', async () => {
-        await subject.run('CREATE DOMAIN short AS varchar(3); CREATE DOMAIN shorter AS short');
-        const table = await create('length interval, code shorter');
-        const rows = [
-          ['-2.03:04:05.000006', 'a'],
-          ['-00:00:00.5', 'b'],
-          ['10.00:00:00', 'c'],
+      it('keeps every value exactly', async () => {
+        const columns: [string, string, string][] = [
+          ['bigint', '-9223372036854775808', '9223372036854775807'],
+          ['numeric(38,10)', '-9999999999999999999999999999.9999999999', '0.0000000001'],
+          [
+            'money',
+            ...((dialect === POSTGRES
+              ? ['-92233720368547758.08', '19.99']
+              : ['-922337203685477.5808', '19.9900']) as [string, string]),
+          ],
+          ['double precision', '0.30000000000000004', '1.7976931348623157e+308'],
+          ['real', '0.1', '-1.5'],
+          [types.flag, 'True', 'False'],
+          [types.bytes, 'AAH/XA==', ''],
+          [types.guid, '0f8fad5b-d9cb-469f-a165-70867728950e', '00000000-0000-0000-0000-000000000000'],
+          ['date', '0001-01-01', '9999-12-31'],
+          [types.time, '2024-02-29 03:04:05.123456', '9999-12-31 23:59:59'],
+          [types.zoned, '1800-01-02 03:04:05.000001+00:00', '2024-06-01 00:00:00+00:00'],
+          ['time', '00:00:00', '23:59:59.999999'],
+          [types.text, '', ' \\N\t"\'\r\n\\.\n😀 '],
         ];
+        const table = await create(
+          `id integer, ${columns.map(([type], index) => `c${index} ${type} NULL`).join(', ')}`,
+        );
+        const rows = [1, 2, 3].map((id): Row => [String(id), ...columns.map((column) => column[id] ?? null)]);
+        expect(await load(store, table, rows)).toBe(3);
+        expect(await contents(table)).toEqual(rows);
+      });
+
+      it('keeps any text, and NULL apart from empty and from a default', async () => {
+        const table = await create(`id integer, label ${types.text} DEFAULT 'default'`);
+        const text = fc.string({ unit: fc.constantFrom(...'\\N.\t\r\n\'"$;, a\u00e9\u2028\ufeff😀') });
+        const rows = fc
+          .sample(fc.option(text), { seed: 1, numRuns: 500 })
+          .map((value, id) => [String(id), value]);
         await load(store, table, rows);
         expect(await contents(table)).toEqual(rows);
-        expect(await query(`SELECT interval '-1 day +49 hours'`)).toEqual([['1.01:00:00']]);
-        expect(await store.describeTable(table)).toMatchObject([{ scale: 6 }, { maxLength: 3 }]);
       });
 
-      it('places an error in a query or a cleanup script', async () => {
-        await expect(query('SELECT 1,\n  nope')).rejects.toThrow('The query failed at line 2, column 3');
-        await expect(
-          load(store, await create(), [], { cleanupScript: 'SELECT 1;\nDELETE FROM nope' }),
-        ).rejects.toThrow('The cleanup script failed at line 2, column 13');
-      });
-
-      it('lets a source change nothing, and a cleanup script leak nothing', async () => {
-        const table = await create();
-        await subject.run(
-          `CREATE FUNCTION writer() RETURNS void LANGUAGE sql AS 'INSERT INTO ${table} VALUES (1)'`,
-        );
-        await expect(query('SELECT writer()')).rejects.toThrow('cannot change data');
-        await expect(query(`SELECT 1; COMMIT; DROP TABLE ${table}`)).rejects.toThrow('multiple commands');
-        await load(store, table, [['2', 'a']], { cleanupScript: 'SET search_path = public' });
-        await call(store, 'writer', {});
-        expect(await contents(table)).toEqual([
-          ['1', null],
-          ['2', 'a'],
+      it('treats awkward names as names', async () => {
+        await subject.run(`CREATE TABLE dbo."a.b]""; DROP" ("select" integer, "Ä ""x]'" integer)`);
+        const table = 'dbo.[a.b]]"; DROP]';
+        await load(store, table, [['1', '2']]);
+        expect(await rowsOf(store, { kind: 'table', table, columns: [`ä "X]'`, 'SELECT'] })).toEqual([
+          ['2', '1'],
         ]);
       });
 
-      it('chooses among overloads, fills OUT parameters and cuts no argument', async () => {
-        const table = await create();
-        await subject.run(`
-          CREATE PROCEDURE put(OUT done boolean, code char) LANGUAGE sql AS 'INSERT INTO ${table} VALUES (1, code); SELECT true';
-          CREATE PROCEDURE put(at timestamp) LANGUAGE plpgsql AS 'BEGIN COMMIT; END'`);
-        await call(store, 'put', { code: 'long' });
-        expect(await contents(table)).toEqual([['1', 'long']]);
-        await expect(call(store, 'put', { at: '2024-01-01' })).rejects.toThrow('remove its COMMIT');
-        await expect(call(store, 'put', { at: '2024-01-01T00:00:00+02:00' })).rejects.toThrow(
-          'drop its offset',
+      it('streams many rows, from a table into itself, and counts no further than asked', async () => {
+        const table = await create('id integer');
+        await load(
+          store,
+          table,
+          Array.from({ length: 30_000 }, (_, id) => [String(id)]),
         );
+        const { batches } = await store.read({ kind: 'table', table }, signal);
+        expect(await load(store, table, batches)).toBe(30_000);
+        expect(await store.countRows(table, 1e6)).toBe(60_000);
+        expect(await store.countRows(table, 5)).toBe(5);
       });
 
-      it('prefers the exact spelling, and refuses to guess between two others', async () => {
-        await subject.run('CREATE TABLE "Twin" (a int); CREATE TABLE twin (b int)');
-        expect(await store.describeTable('Twin')).toMatchObject([{ name: 'a' }]);
-        await expect(store.describeTable('TWIN')).rejects.toThrow('could be');
+      it('gives the columns of an empty result, and lets go of a result left unread', async () => {
+        const table = await create();
+        const source = await store.read({ kind: 'query', text: `SELECT id, id FROM ${table}` }, signal);
+        expect(source.columns).toEqual(Array(2).fill({ name: 'id', type: 'Int32' }));
+        await source.batches[Symbol.asyncIterator]().return!();
+        await subject.run(`DROP TABLE ${table}`);
       });
-    });
-  });
+
+      it('runs the cleanup script with the load, even an empty one', async () => {
+        const table = await create();
+        await load(store, table, [
+          ['1', 'old'],
+          ['2', 'old'],
+        ]);
+        await load(store, table, [['1', 'new']], {
+          cleanupScript: `SELECT 'it''s'; DELETE FROM ${table} WHERE id = 1 -- why`,
+        });
+        expect(await load(store, table, [], { cleanupScript: `DELETE FROM ${table} WHERE id = 2;` })).toBe(0);
+        expect(await contents(table)).toEqual([['1', 'new']]);
+      });
+
+      it('undoes the cleanup script when the load fails in any way', async () => {
+        const table = await create();
+        await load(store, table, [['1', 'old']]);
+        const cleanupScript = `DELETE FROM ${table}`;
+        const failure = new Error('the source broke');
+        async function* broken() {
+          yield [['2', 'new']];
+          throw failure;
+        }
+        await expect(load(store, table, broken(), { cleanupScript })).rejects.toBe(failure);
+        await expect(
+          load(
+            store,
+            table,
+            [
+              ['2', 'a'],
+              ['2', 'b'],
+            ],
+            { cleanupScript },
+          ),
+        ).rejects.toThrow(/duplicate key/);
+        await expect(
+          load(
+            store,
+            table,
+            [
+              ['2', 'a'],
+              ['x', 'b'],
+            ],
+            { cleanupScript },
+          ),
+        ).rejects.toThrow(/row 2, column id/i);
+        await expect(load(store, table, [], { cleanupScript: `${cleanupScript}; COMMIT` })).rejects.toThrow(
+          /COMMIT/,
+        );
+        expect(await contents(table)).toEqual([['1', 'old']]);
+      });
+
+      it('reports a refused row while the source still has much to give', async () => {
+        const table = await create();
+        const rows = Array.from({ length: 40_000 }, (_, id): Row => [
+          id === 1500 ? 'x' : String(id),
+          'a'.repeat(200),
+        ]);
+        await expect(load(store, table, batchesOf(rows))).rejects.toThrow(/row 1501, column id/i);
+      });
+
+      it('replaces only the rows of the same slice', async () => {
+        const table = await create(`id integer, slice ${types.stamp}`);
+        const columns = (await store.describeTable(table))!.slice(0, 1);
+        for (const [id, slice] of [
+          [1, 1],
+          [2, 2],
+          [3, 1],
+        ]) {
+          const sliceStamp = { column: 'SLICE', value: Buffer.alloc(32, slice) };
+          await load(store, table, [[String(id)]], { columns, sliceStamp });
+        }
+        expect((await contents(table)).map(([id]) => id)).toEqual(['2', '3']);
+      });
+
+      it('says whether a transaction committed, waiting for it to end', async () => {
+        const table = await create();
+        const outcomes: Promise<string>[] = [];
+        const ask = (receipt: string) => void outcomes.push(store.outcome(receipt, signal));
+        const stopper = new AbortController();
+        const aborted = load(store, table, [['1', 'a']], {
+          signal: stopper.signal,
+          beforeCommit: async (receipt) => (ask(receipt), stopper.abort(new Error('stop'))),
+        });
+        await expect(aborted).rejects.toThrow('stop');
+        await load(store, table, [['2', 'b']], { beforeCommit: async (receipt) => ask(receipt) });
+        ask('of another store');
+        expect(await Promise.all(outcomes)).toEqual(['rolledBack', 'committed', 'unknown']);
+        expect(await contents(table)).toEqual([['2', 'b']]);
+      });
+
+      it('writes nothing if the receipt cannot be noted', async () => {
+        const table = await create();
+        const failure = new Error('disk full');
+        await expect(
+          load(store, table, [['1', 'a']], { beforeCommit: () => Promise.reject(failure) }),
+        ).rejects.toBe(failure);
+        expect(await contents(table)).toEqual([]);
+      });
+
+      it('calls a procedure by named parameters, with defaults, NULL and messages', async () => {
+        const { table, name } = await createProcedure();
+        const messages: string[] = [];
+        await call(store, name, { '@LABEL': "it's" }, { onMessage: (text) => messages.push(text) });
+        await call(store, name, { Amount: '1', label: null });
+        expect(await contents(table)).toEqual([
+          ['1', null],
+          ['7', "it's"],
+        ]);
+        expect(messages).toEqual(["added it's"]);
+      });
+
+      it('explains a failed call by name, and keeps none of it', async () => {
+        const { table, name } = await createProcedure();
+        await expect(call(store, 'absent', {})).rejects.toThrow('The procedure absent does not exist');
+        await expect(call(store, name, { lable: 'a' })).rejects.toThrow(
+          'no parameter lable. It takes Label, amount',
+        );
+        await expect(call(store, name, {})).rejects.toThrow(/parameter '?@?Label/);
+        await expect(call(store, name, { label: 'fail' })).rejects.toThrow('told to fail');
+        expect(await contents(table)).toEqual([]);
+      });
+
+      it('stops a running procedure on abort, and frees what it locked', async () => {
+        const { table, name } = await createProcedure();
+        const stopper = new AbortController();
+        const reason = new Error('timed out');
+        const options = { signal: stopper.signal, onMessage: () => stopper.abort(reason) };
+        await expect(call(store, name, { label: 'hang' }, options)).rejects.toBe(reason);
+        await call(store, name, { label: 'next' });
+        expect(await contents(table)).toEqual([['7', 'next']]);
+      });
+
+      it('reads what a routine returns', async () => {
+        await subject.run(dialect.reader('doubled'));
+        const parameters = [{ name: 'N', value: '4611686018427387903' }];
+        expect(await rowsOf(store, { kind: 'procedure', call: { name: 'Doubled', parameters } })).toEqual([
+          ['9223372036854775806'],
+        ]);
+      });
+
+      describe.runIf(dialect === POSTGRES)('in its dialect', () => {
+        it.each([
+          ['interval day', '1.00:00:00', '1.02:00:00'],
+          ['interval hour to minute', '01:02:00', '01:02:03'],
+          ['timetz', '01:02:03.123456+01', '01:02:03.1234567+01'],
+          ['name', 'x'.repeat(63), 'é'.repeat(32)],
+        ])('refuses what %s would cut', async (type, fitting, unfit) => {
+          const table = await create(`a ${type}`);
+          await load(store, table, [[fitting]]);
+          await expect(load(store, table, [[unfit]])).rejects.toThrow('Row 1, column a would be cut');
+          expect(await contents(table)).toEqual([[fitting]]);
+        });
+
+        it('reads a value that spans many chunks of the reply', async () => {
+          const rows = await query(`SELECT chr(65279) || repeat('é', 100000), NULL::text, ''`);
+          expect(rows).toEqual([[`\ufeff${'é'.repeat(100_000)}`, null, '']]);
+        });
+
+        it('names the value that PostgreSQL would change', async () => {
+          const table = await create('at timestamptz, label text, hundreds numeric(5,-2)');
+          await expect(load(store, table, [['2024-01-02 03:04:05+01:00', null, null]])).rejects.toThrow(
+            /Row 1, column at .* offset/,
+          );
+          await expect(load(store, table, [[null, 'a\0', null]])).rejects.toThrow(
+            'Row 1, column label holds a NUL',
+          );
+          await expect(
+            load(store, table, [
+              [null, null, '100'],
+              [null, null, '150'],
+            ]),
+          ).rejects.toThrow('Row 2, column hundreds');
+          await expect(query(`SELECT 'infinity'::date AS d`)).rejects.toThrow('Row 1, column d is infinity');
+          await expect(query(`SELECT interval '1 month' AS i`)).rejects.toThrow('no fixed length');
+        });
+
+        it('keeps intervals, and sees through domains', async () => {
+          await subject.run('CREATE DOMAIN short AS varchar(3); CREATE DOMAIN shorter AS short');
+          const table = await create('length interval, code shorter');
+          const rows = [
+            ['-2.03:04:05.000006', 'a'],
+            ['-00:00:00.5', 'b'],
+            ['10.00:00:00', 'c'],
+          ];
+          await load(store, table, rows);
+          expect(await contents(table)).toEqual(rows);
+          expect(await query(`SELECT interval '-1 day +49 hours'`)).toEqual([['1.01:00:00']]);
+          expect(await store.describeTable(table)).toMatchObject([{ scale: 6 }, { maxLength: 3 }]);
+        });
+
+        it('places an error in a query or a cleanup script', async () => {
+          await expect(query('SELECT 1,\n  nope')).rejects.toThrow('The query failed at line 2, column 3');
+          await expect(
+            load(store, await create(), [], { cleanupScript: 'SELECT 1;\nDELETE FROM nope' }),
+          ).rejects.toThrow('The cleanup script failed at line 2, column 13');
+        });
+
+        it('lets a source change nothing, and a cleanup script leak nothing', async () => {
+          const table = await create();
+          await subject.run(
+            `CREATE FUNCTION writer() RETURNS void LANGUAGE sql AS 'INSERT INTO ${table} VALUES (1)'`,
+          );
+          await expect(query('SELECT writer()')).rejects.toThrow('cannot change data');
+          await expect(query(`SELECT 1; COMMIT; DROP TABLE ${table}`)).rejects.toThrow('multiple commands');
+          await load(store, table, [['2', 'a']], { cleanupScript: 'SET search_path = public' });
+          await call(store, 'writer', {});
+          expect(await contents(table)).toEqual([
+            ['1', null],
+            ['2', 'a'],
+          ]);
+        });
+
+        it('chooses among overloads, fills OUT parameters and cuts no argument', async () => {
+          const table = await create();
+          await subject.run(`
+          CREATE PROCEDURE put(OUT done boolean, code char) LANGUAGE sql AS 'INSERT INTO ${table} VALUES (1, code); SELECT true';
+          CREATE PROCEDURE put(at timestamp) LANGUAGE plpgsql AS 'BEGIN COMMIT; END'`);
+          await call(store, 'put', { code: 'long' });
+          expect(await contents(table)).toEqual([['1', 'long']]);
+          await expect(call(store, 'put', { at: '2024-01-01' })).rejects.toThrow('remove its COMMIT');
+          await expect(call(store, 'put', { at: '2024-01-01T00:00:00+02:00' })).rejects.toThrow(
+            'drop its offset',
+          );
+        });
+
+        it('prefers the exact spelling, and refuses to guess between two others', async () => {
+          await subject.run('CREATE TABLE "Twin" (a int); CREATE TABLE twin (b int)');
+          expect(await store.describeTable('Twin')).toMatchObject([{ name: 'a' }]);
+          await expect(store.describeTable('TWIN')).rejects.toThrow('could be');
+        });
+      });
+    },
+  );
 }

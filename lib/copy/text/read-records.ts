@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
+import iconv from 'iconv-lite';
 import type { FileStore } from '@/lib/connectors/file-store';
 import { UserError } from '@/lib/errors';
 import type { Tally } from '../rows';
 import type { Dialect } from './dialect';
-import { loadEncoding } from './encoding';
 import { countLineEnds, DelimitedParser, type Records } from './parser';
 
 /** A millisecond or two of work, after which the event loop gets a turn. */
@@ -16,7 +16,6 @@ export async function* readRecords(
   { signal, tally }: { signal: AbortSignal; tally: Tally },
 ): AsyncGenerator<Records> {
   const { encodingName } = dialect;
-  const iconv = await loadEncoding(encodingName);
   const decoder = iconv.getDecoder(encodingName, { fatal: true });
   const parser = new DelimitedParser(dialect, file);
   const decode = (piece?: Buffer): string => {

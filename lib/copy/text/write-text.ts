@@ -1,3 +1,4 @@
+import iconv from 'iconv-lite';
 import type { Row } from '@/lib/connectors/sql-store';
 import { UserError } from '@/lib/errors';
 import { type ColumnPlan, reshaper } from '../reshape';
@@ -6,7 +7,7 @@ import { BadValue, type Convert } from '../values/bad-value';
 import { chain } from '../values/convert';
 import { show } from '../wording';
 import { type Dialect, rowEnds } from './dialect';
-import { beyondEncoding, loadEncoding } from './encoding';
+import { beyondEncoding } from './encoding';
 
 const CHUNK_CHARACTERS = 256 * 1024;
 
@@ -19,7 +20,6 @@ export async function* writeText(
 ): AsyncGenerator<Uint8Array> {
   const { columnDelimiter, rowDelimiter = '\r\n', encodingName, nullValues } = dialect;
   const [nullValue = ''] = nullValues;
-  const iconv = await loadEncoding(encodingName);
   const encoder = iconv.getEncoder(encodingName);
   const checkEncoding: Convert = (value) => {
     if (!/[\u0080-\uffff]/.test(value)) return value;

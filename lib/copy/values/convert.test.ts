@@ -15,6 +15,7 @@ describe('reading text as a type', () => {
     ['Int64', '-9223372036854775808', '-9223372036854775808'],
     ['Decimal', '1234567890123456789012345678.1234567890', '1234567890123456789012345678.1234567890'],
     ['Decimal', '-1.5E-3', '-0.0015'],
+    ['Double', '-0.0', '-0'],
     ['Decimal', '.5e3', '500'],
     ['Decimal', '1,234.50', '1234.50'],
     ['Decimal', '1,234', '1234', { culture: 'en-us' }],
@@ -78,8 +79,6 @@ it.each<[Partial<TableColumn>, string, string]>([
   [{ type: 'Decimal', precision: 2, scale: 2 }, '0.99', '1'],
   [{ type: 'Datetime', scale: 6 }, '2024-01-02 03:04:05.1234560', '2024-01-02 03:04:05.1234567'],
   [{ type: 'Datetime', dateOnly: true }, '2024-01-02', '2024-01-02 00:00:01'],
-  [{ type: 'Datetime', sqlType: 'datetime' }, '2024-01-02 03:04:05.1270', '2024-01-02 03:04:05.125'],
-  [{ type: 'Datetime', sqlType: 'smalldatetime' }, '2024-01-02 03:04:00', '2024-01-02 03:04:05'],
   [{ type: 'Timespan', scale: 0 }, '1.02:03:04', '02:03:04.5'],
 ])('a column of %j takes %j but not %j', (limits, fits, exceeds) => {
   const limit = limiter({

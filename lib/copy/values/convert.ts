@@ -1,8 +1,8 @@
 import type { Column } from '@/lib/connectors/sql-store';
 import type { ColumnType, StructureColumn } from '@/lib/definitions/columns';
+import { findCulture } from '@/lib/definitions/culture';
 import { UserError } from '@/lib/errors';
 import { BadValue, type Convert } from './bad-value';
-import { findCulture } from './culture';
 import { dateFormatter, dateParser } from './dates';
 import { decimalParser, floatParser, integerParser } from './numbers';
 

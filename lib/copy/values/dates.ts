@@ -1,3 +1,4 @@
+import type { Culture } from '@/lib/definitions/culture';
 import { UserError } from '@/lib/errors';
 import { daysInMonth } from '@/lib/expressions/calendar';
 import {
@@ -7,7 +8,6 @@ import {
   tokenizeDateFormat,
 } from '@/lib/expressions/date-format';
 import { BadValue, type Convert } from './bad-value';
-import type { Culture } from './culture';
 
 export type DateType = 'Datetime' | 'Datetimeoffset';
 

@@ -1,15 +1,9 @@
 import type { TableColumn } from '@/lib/connectors/sql-store';
+import { fractionDigits } from '@/lib/connectors/sql/rows';
 import { count } from '../wording';
 import { BadValue, type Convert } from './bad-value';
-import { withoutTrailingZeros } from './numbers';
 
-/** What SQL Server's older types hold: three-hundredths of a second, and whole minutes. */
-const COARSE_TIMES = new Map([
-  ['datetime', /:\d\d(?:\.(?:\d\d?|\d\d[037]0*))?$/],
-  ['smalldatetime', /:00(?:\.0+)?$/],
-]);
-
-/** Refuses a value of the column's type that the database would round or cut. */
+/** Refuses a value of the column's type that the database would round or cut. Each store checks its own oddities. */
 export function limiter(column: TableColumn): Convert | undefined {
   const { type, maxLength, precision, scale } = column;
   const refuse = (reason: string): never => {
@@ -17,11 +11,8 @@ export function limiter(column: TableColumn): Convert | undefined {
       `${reason}, so it does not fit ${column.sqlType}. Change the value or the column's type.`,
     );
   };
-  const checkFraction = (digits: string, most: number): void => {
-    if (digits.length > most && withoutTrailingZeros(digits).length > most) {
-      refuse(`has more than ${count(most, 'digit')} after the point`);
-    }
-  };
+  const checkFraction = (value: string, most: number): string =>
+    fractionDigits(value) > most ? refuse(`has more than ${count(most, 'digit')} after the point`) : value;
 
   if (maxLength !== undefined && (type === 'String' || type === 'Byte[]')) {
     return (value) => {
@@ -35,7 +26,7 @@ export function limiter(column: TableColumn): Convert | undefined {
   if (type === 'Decimal' && scale !== undefined) {
     return (value) => {
       const point = value.indexOf('.');
-      if (point >= 0 && value.length - point - 1 > scale) checkFraction(value.slice(point + 1), scale);
+      if (point >= 0 && value.length - point - 1 > scale) checkFraction(value, scale);
       const start = value[0] === '-' ? 1 : 0;
       const wholeDigits = value[start] === '0' ? 0 : (point < 0 ? value.length : point) - start;
       const fits =
@@ -46,13 +37,8 @@ export function limiter(column: TableColumn): Convert | undefined {
   if (column.dateOnly) {
     return (value) => (/[1-9]/.test(value.slice(10)) ? refuse('has a time of day') : value.slice(0, 10));
   }
-  const coarse = COARSE_TIMES.get(column.sqlType);
-  if (coarse) return (value) => (coarse.test(value) ? value : refuse('would be rounded'));
   if (scale !== undefined && (type === 'Datetime' || type === 'Datetimeoffset' || type === 'Timespan')) {
-    return (value) => {
-      checkFraction(/:\d\d\.(\d+)/.exec(value)?.[1] ?? '', scale);
-      return value;
-    };
+    return (value) => checkFraction(value, scale);
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
+import type { Culture } from '@/lib/definitions/culture';
 import { BadValue, type Convert } from './bad-value';
-import type { Culture } from './culture';
 
 const PLAIN_DECIMAL = /^(?:0|-?[1-9]\d*)(?:\.\d+)?$/;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
@@ -64,6 +64,8 @@ export function floatParser(type: 'Single' | 'Double', culture?: Culture): Conve
   return (text) => {
     if (NOT_FINITE.test(text)) return text;
     const plain = parseDecimal(text);
+    // Unlike a decimal's, a float's zero has a sign.
+    if (text.startsWith('-') && !/[1-9]/.test(plain)) return '-0';
     if (plain.length <= alwaysExact) return plain;
     const digits = withoutTrailingZeros(plain.replace(/^[-0.]+|\./g, ''));
     if (digits === '') return '0';
@@ -76,7 +78,7 @@ export function floatParser(type: 'Single' | 'Double', culture?: Culture): Conve
   };
 }
 
-export function withoutTrailingZeros(digits: string): string {
+function withoutTrailingZeros(digits: string): string {
   let end = digits.length;
   while (digits[end - 1] === '0') end--;
   return digits.slice(0, end);

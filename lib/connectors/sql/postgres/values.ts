@@ -111,7 +111,30 @@ const checkUtc: Codec = (value) =>
       )
     : value;
 
-function encoderOf({ type, scale = 0, sqlType }: TableColumn): Codec | undefined {
+const NAME_BYTES = 63;
+
+/** For the types that cut a value without a word, in a way that a TableColumn cannot express. */
+function fitsOf(sqlType: string): ((value: string) => boolean) | undefined {
+  if (sqlType === 'name') return (value) => Buffer.byteLength(value) <= NAME_BYTES;
+  if (sqlType === '"char"') return (value) => Buffer.byteLength(value) <= 1;
+  const [zoned, digits = SECOND_DIGITS] = /^time(?:\((\d)\))? with time zone$/.exec(sqlType) ?? [];
+  if (zoned) return (value) => fractionDigits(value) <= Number(digits);
+  const lastField = /^interval .*(year|month|day|hour|minute)$/.exec(sqlType)?.[1];
+  if (!lastField) return undefined;
+  const dropped = { day: /\d\d:.*/, hour: /:.*/, minute: /:[^:]*$/ }[lastField] ?? /.*/;
+  return (value) => !/[1-9]/.test(dropped.exec(value)?.[0] ?? '');
+}
+
+function encoderOf(column: TableColumn): Codec | undefined {
+  const [fits, encode] = [fitsOf(column.sqlType), typeEncoderOf(column)];
+  if (!fits) return encode;
+  return (value) =>
+    fits(value)
+      ? (encode?.(value) ?? value)
+      : refuse(`would be cut by ${column.sqlType}. Change the value or the column's type.`);
+}
+
+function typeEncoderOf({ type, scale = 0, sqlType }: TableColumn): Codec | undefined {
   if (type === 'Decimal' && scale < 0) {
     const rounded = new RegExp(`(^-?0|0{${-scale}})(\\.0*)?$`);
     return (value) =>
@@ -130,7 +153,7 @@ function encoderOf({ type, scale = 0, sqlType }: TableColumn): Codec | undefined
 export function encodeArgument({ value, type }: Argument, oid: number): string | null {
   if (value === null) return null;
   if (oid === OID.bytea && type === 'Byte[]') return fromBase64(value);
-  if (hasSeconds(oid) && fractionDigits(value.replace(/^-?\d+\.(?=\d\d:)/, '')) > SECOND_DIGITS) {
+  if (hasSeconds(oid) && fractionDigits(value) > SECOND_DIGITS) {
     refuse(`is ${value}, but PostgreSQL keeps six digits after the point.`);
   }
   if (oid === OID.money && fractionDigits(value) > 2) refuse(`is ${value}, which money would round.`);
