@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Value } from '@/lib/connectors/sql-store';
+import { parameterValue, toArgument } from '@/lib/connectors/sql/parameters';
 import { UserError } from '@/lib/errors';
 import type { ActivityType } from './activity';
 
@@ -11,23 +11,10 @@ const schema = z.looseObject({
     .min(1)
     .describe("A procedure in the database of the activity's first output: name or schema.name."),
   storedProcedureParameters: z
-    .record(
-      z.string().min(1),
-      z.union([z.string(), z.number(), z.boolean(), z.null()], {
-        error: 'Give the value itself: text, a number, true, false or null.',
-      }),
-    )
+    .record(z.string().min(1), parameterValue)
     .optional()
     .describe('A value, or null, for each parameter by name.'),
 });
-
-const PLAIN_NUMBER = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignificantDigits: 21 });
-
-function toValue(value: string | number | boolean | null): Value {
-  if (typeof value === 'boolean') return value ? 'True' : 'False';
-  // String(0.0000001) has an exponent, which SQL Server's decimal does not read.
-  return typeof value === 'number' ? PLAIN_NUMBER.format(value) : value;
-}
 
 export const storedProcedureActivity: ActivityType<z.infer<typeof schema>> = {
   type: 'SqlServerStoredProcedure',
@@ -52,10 +39,9 @@ export const storedProcedureActivity: ActivityType<z.infer<typeof schema>> = {
   async run({ properties, outputs: [output], log, signal, beforeCommit }) {
     if (!output) throw new UserError(`${NEEDS_OUTPUT}. Add one.`);
     const name = properties.storedProcedureName;
-    const parameters = Object.entries(properties.storedProcedureParameters ?? {}).map(([name, value]) => ({
-      name,
-      value: toValue(value),
-    }));
+    const parameters = Object.entries(properties.storedProcedureParameters ?? {}).map(([name, value]) =>
+      toArgument(name, value),
+    );
     const list = parameters.map(({ name, value }) => `${name} = ${value ?? 'NULL'}`);
     log.system(`Calling ${name}(${list.join(', ')}) on ${output.linkedService.name}.`);
     const store = await output.sql();

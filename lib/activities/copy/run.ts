@@ -1,4 +1,7 @@
 import type { SqlQuery } from '@/lib/connectors/sql-store';
+import { toArgument } from '@/lib/connectors/sql/parameters';
+import { openRows } from '@/lib/connectors/sql/rows';
+import { Spool } from '@/lib/connectors/sql/spool';
 import { copyBytes, copyRowsByFile } from '@/lib/copy/copy-files';
 import { describeLocation, fileLocations, listFiles, pathIn, type SourceFile } from '@/lib/copy/list-files';
 import { readRows, type ReadRowsOptions } from '@/lib/copy/read-rows';
@@ -65,6 +68,11 @@ async function copy(context: Context, input: ActivityDataset, output: ActivityDa
     beforeCommit: (receipt) => context.beforeCommit(output, receipt, true),
     ...(isFileSink(sink) ? { older: olderSinkSettings(sink) } : tableOptions(sink as SqlSink)),
   };
+  if (!reading.files && writing.cleanupScript) {
+    // In one database, a TRUNCATE would wait for the reader's locks, and the reader for the load, for ever.
+    const spool = new Spool(await context.scratchDir());
+    return writeRows(output, await openRows(spool.buffer(() => readRows(input, reading), signal)), writing);
+  }
   if (!reading.files || !isFileSink(sink)) return writeRows(output, await readRows(input, reading), writing);
 
   const hasFormat = [input, output].some((dataset) => fileLocations(dataset).some(({ format }) => format));
@@ -111,12 +119,8 @@ function queryOf(source: SqlSource): SqlQuery | undefined {
   const text = source.sqlReaderQuery || source.query;
   if (text) return { kind: 'query', text };
   if (!source.sqlReaderStoredProcedureName) return undefined;
-  const parameters = Object.entries(source.storedProcedureParameters ?? {}).map(
-    ([name, { value, type }]) => ({
-      name,
-      value: value === null ? null : String(value),
-      type,
-    }),
+  const parameters = Object.entries(source.storedProcedureParameters ?? {}).map(([name, { value, type }]) =>
+    toArgument(name, value, type),
   );
   return { kind: 'procedure', call: { name: source.sqlReaderStoredProcedureName, parameters } };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parameterValue } from '@/lib/connectors/sql/parameters';
 import { parseColumnMappings } from '@/lib/copy/pair-columns';
 import { structureColumn } from '@/lib/definitions/columns';
 import { flag, ignored, integer, notImplemented, parsedText } from '@/lib/definitions/fields';
@@ -7,7 +8,7 @@ import { delimiter } from '@/lib/definitions/file-format';
 const procedureParameters = z.record(
   z.string(),
   z.looseObject({
-    value: z.union([z.string(), z.number(), z.boolean(), z.null()]),
+    value: parameterValue,
     type: structureColumn.shape.type,
   }),
 );
