@@ -113,6 +113,13 @@ export class Document {
       this.report({ offset: 0, length: 1 }, 'A definition can be at most 2 MB long.');
       return false;
     }
+    if (this.text.includes('\0')) {
+      this.report(
+        { offset: this.text.indexOf('\0'), length: 1 },
+        'There is a NUL character here. Save the text as UTF-8.',
+      );
+      return false;
+    }
     // The parser recurses, so depth is measured before it runs.
     const scanner = createScanner(this.text, true);
     let depth = 0;

@@ -96,6 +96,8 @@ describe('errors', () => {
     ['{ "name": "A", "properties": { "type": "C:\\data" } }', 'backslash'],
     ['{ "name": "A", "name": "B" }', '"name" is given twice'],
     ['Copy this:\n{ "name": "A" }', 'stray text'],
+    ['{} // \0', 'NUL'],
+    [text(storage('S', 'AccountKey=k')).padEnd(2_000_000), 'at most 2 MB'],
     ['['.repeat(100_000), 'nest at most 64 deep'],
     [copy(['A'], 'B'), 'one activity, not a whole pipeline'],
     [copying({ inputs: [{ referenceName: 'A', type: 'DatasetReference' }] }), 'version 2'],

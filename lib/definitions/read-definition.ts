@@ -12,6 +12,7 @@ import { findMisreadTimespans, findPlaceholders } from './traps';
 import { V1Reader } from './v1-model';
 
 const MAX_PROBLEMS = 200;
+const MAX_SECRETS = 2000;
 
 export interface DefinitionSecret {
   id: string;
@@ -79,7 +80,15 @@ export function readDefinition(source: string, catalog: Catalog, hint?: EntityKi
   const tokenized = replaceSecrets(document.text, ({ id, value, address, node }) =>
     secretToken(secrets.push({ id, value, address, path: getNodePath(node) }) - 1),
   );
-  const authored = secrets.length > 0 ? (new Document(tokenized).value ?? null) : document.value;
+  const text = replaceSecrets(document.text, () => MASK);
+  if (secrets.length > MAX_SECRETS) {
+    const problem = locate({ path: [], message: `A definition can hold at most ${MAX_SECRETS} secrets.` });
+    return { kind, text, secrets: [], problems: [problem], locate };
+  }
+  // The masked text is what a restart reads, so it too must be within the limits.
+  const [tooLarge] = secrets.length > 0 ? new Document(text).problems : [];
+  if (tooLarge) return { kind, text, secrets: [], problems: [tooLarge], locate };
+  const authored = secrets.length > 0 ? (new Document(tokenized, Infinity).value ?? null) : document.value;
   const value = toCurrentLayout(kind, authored);
 
   const wrongSort = findWrongSort(value, document.text);
@@ -95,7 +104,7 @@ export function readDefinition(source: string, catalog: Catalog, hint?: EntityKi
   return {
     kind,
     name: typeof name === 'string' ? name : undefined,
-    text: replaceSecrets(document.text, () => MASK),
+    text,
     secrets,
     model: errors.every(({ unsupported }) => unsupported) ? model : undefined,
     problems: [...errors, ...issues.filter(({ severity }) => severity === 'warning')]

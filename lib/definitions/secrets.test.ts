@@ -16,6 +16,19 @@ it.each([
   ],
   ['postgres://user:p@ss@host/db', 'postgres://user:#@host/db'],
   ['https://host/c?sv=1&sig=abc%3D&sp=r', 'https://host/c?sv=1&sig=#&sp=r'],
+  [
+    'Host=h;SSLPassword=a;Jet OLEDB:Database Password=b',
+    'Host=h;SSLPassword=#;Jet OLEDB:Database Password=#',
+  ],
+  [
+    'Accept: text/csv\nAuthorization: Bearer abc\nx-api-key: def',
+    'Accept: text/csv\nAuthorization: #\nx-api-key: #',
+  ],
+  ['client_secret=abc&scope=all&subscription-key=def', 'client_secret=#&scope=all&subscription-key=#'],
+  [
+    "$$Text.Format('/x?token={0:yyyy}&code=abc', SliceStart)",
+    "$$Text.Format('/x?token={0:yyyy}&code=#', SliceStart)",
+  ],
   ['AccountName=<accountname>;AccountKey=<accountkey>', 'AccountName=<accountname>;AccountKey=<accountkey>'],
 ])('masks within %s', (connectionString, expected) =>
   expect(mask({ connectionString })).toEqual({ connectionString: expected }),
@@ -32,6 +45,27 @@ it('masks whole values by their key, of any type and at any depth', () => {
     extendedProperties: { apiKey: '#', region: 'r' },
     note: { type: 'SecureString', value: '#' },
   });
+});
+
+it('leaves an expression whole whatever its key, but not a password that only starts like one', () => {
+  const Key = "$$Text.Format('{0:yyyy}', SliceStart)";
+  expect(mask({ Key, password: '$$ecret' })).toEqual({ Key, password: '#' });
+});
+
+it('counts any change beside a secret as a change of address, bar harmless ones', () => {
+  const addressOf = (rest: object) => {
+    let found = '';
+    replaceSecrets(
+      JSON.stringify({ typeProperties: { password: 'p', ...rest } }),
+      (secret) => (found = secret.address),
+    );
+    return found;
+  };
+  expect(addressOf({ connectionString: 'Data Source=a' })).not.toBe(
+    addressOf({ connectionString: 'Data Source=b' }),
+  );
+  expect(addressOf({ box: 'a' })).not.toBe(addressOf({ box: 'b' }));
+  expect(addressOf({ box: 'a', database: 'x' })).toBe(addressOf({ Box: 'a', database: 'y' }));
 });
 
 it('leaves queries and ordinary keys alone', () => {

@@ -1,9 +1,7 @@
 import { createScanner, parseTree, type Node } from 'jsonc-parser';
+import { MASK, NOT_KEPT, replaceSecretsIn } from './secret-patterns';
 
-/** Stands for a stored secret in everything that leaves the server. */
-export const MASK = '**********';
-/** Stands for a secret that was typed into a draft and not kept. */
-export const NOT_KEPT = '<secret not kept in drafts>';
+export { MASK, NOT_KEPT };
 
 export interface Secret {
   /** Says where it is, and stays the same while the rest of the definition is edited. */
@@ -15,32 +13,13 @@ export interface Secret {
   address: string;
 }
 
-const SECRET_NAME =
-  /(password|passwd|pwd|passphrase|secret|token|credentials?|signature|(api|access|account|auth|function|license|principal|private|secret|shared|storage|subscription)[ _-]?key|keycontent|embeddedcertdata|authorization|^key|^pfx|^sas)$/i;
-const ADDRESS_NAME =
-  /(ur[il]|host|server|endpoint|account(name)?|port|address|domain|tenant|authority|type)$/i;
+/** Settings that have no say in who receives a secret. Any other might. */
+const HARMLESS_NAME = /^(description|database|schema|poolname|user(name|id)?)$|timeout$/i;
 /** Settings of a connection string that have no say in who receives its password. */
 const HARMLESS_SETTING =
   /(^|;)\s*(database|initial catalog|(connect(ion)? )?timeout|application name)\s*=[^;]*/gi;
 
-/** Secrets inside longer text: in a connection string, in a URL's query, and before a URL's host. */
-const EMBEDDED = new RegExp(
-  [
-    /(?<=(?:^|[;"])\s{0,9}(?:password|pwd|accountkey|sharedaccess(?:signature|key)|(?:client ?)?secret|(?:access ?)?token)\s{0,9}=\s{0,9})(?:"(?:[^"]|"")*"|'(?:[^']|'')*'|\{(?:[^}]|\}\})*\}|[^;\s])[^;]*/,
-    /(?<=[?&](?:sig|code|password|(?:access_)?token|(?:api[_-]?)?key)=)[^&;\s]+/,
-    /(?<=:\/\/[^\s:/@]{0,128}:)[^\s/]+(?=@)/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'gi',
-);
-/** SQL and paths say `password=` and `key` without holding a secret. */
-const CODE_NAME = /(query|script|folderpath|filename|columnmappings|description)$/i;
 const MAX_DEPTH = 200;
-
-/** A template's `<password>` is no secret, and hiding it would hide that it was never filled in. */
-const isPlaceholder = (value: string): boolean =>
-  /^<[a-z _-]*(key|password|secret|token|sas|signature)[a-z _-]*>$/i.test(value) && value !== NOT_KEPT;
 
 interface Text {
   node: Node;
@@ -70,26 +49,22 @@ function* strings(node: Node | undefined, path = '', name = '', depth = 0): Gene
   }
 }
 
-/** Rewrites each secret in one string. */
-function replaceIn(text: string, name: string, replace: (value: string, index: number) => string): string {
-  let index = 0;
-  const visit = (value: string): string =>
-    value === '' || isPlaceholder(value) ? value : replace(value, index++);
-  if (SECRET_NAME.test(name)) return visit(text);
-  return CODE_NAME.test(name) ? text : text.replace(EMBEDDED, visit);
-}
+/** The `typeProperties` that a value is in or, outside any, its own object. */
+const scopeOf = ({ path }: Text): string =>
+  /^.*?\/(typeproperties|transformation|location)(?=\/)/.exec(path)?.[0] ??
+  path.slice(0, path.lastIndexOf('/'));
 
-/** The addresses named beside the secret, and the rest of the string that holds it. */
-function addressOf(holder: Text, all: Text[]): string {
-  const scope = holder.path.replace(/(?<=\/typeproperties)\/.*|\/[^/]*$/, '');
-  return all
-    .filter((text) => text === holder || (text.path.startsWith(`${scope}/`) && ADDRESS_NAME.test(text.name)))
-    .map(
-      ({ node, name }) =>
-        `${name}=${replaceIn(String(node.value), name, () => '').replace(HARMLESS_SETTING, '')}`,
-    )
-    .sort()
-    .join('\n');
+/** By scope: all that is said beside its secrets, whatever the order. */
+function addressesOf(all: Text[]): Map<string, string> {
+  const settings = new Map<string, string[]>();
+  for (const text of all) {
+    const [scope, { node, path, name }] = [scopeOf(text), text];
+    const rest = replaceSecretsIn(String(node.value), name, () => '').replace(HARMLESS_SETTING, '');
+    if (!settings.has(scope)) settings.set(scope, []);
+    if (rest && !HARMLESS_NAME.test(name))
+      settings.get(scope)?.push(JSON.stringify([path.slice(scope.length), rest]));
+  }
+  return new Map([...settings].map(([scope, list]) => [scope, list.sort().join()]));
 }
 
 interface Edit {
@@ -110,7 +85,7 @@ function maskComments(source: string): Edit[] {
       .replace(
         /"([\w -]{1,64})"(\s*:\s*)"((?:\\.|[^"\\])*)"/g,
         (_, name: string, colon: string, value: string) => {
-          return `"${name}"${colon}"${replaceIn(value, name, () => MASK)}"`;
+          return `"${name}"${colon}"${replaceSecretsIn(value, name, () => MASK)}"`;
         },
       )
       .replace(/\b((?:password|pwd|accountkey|sig)\s{0,9}=\s{0,9})(?!<)(?:(?!\*\/)[^;"\s])+/gi, `$1${MASK}`);
@@ -123,17 +98,18 @@ function maskComments(source: string): Edit[] {
 export function replaceSecrets(source: string, replace: (secret: Secret) => string): string {
   const all = [...strings(parseTree(source, [], { allowTrailingComma: true }))];
   const edits = maskComments(source);
+  let addresses: Map<string, string> | undefined;
   for (const holder of all) {
     const { node, name, path } = holder;
     const text =
       node.type === 'string' ? String(node.value) : source.slice(node.offset, node.offset + node.length);
-    const replaced = replaceIn(text, name, (value, index) =>
+    const replaced = replaceSecretsIn(text, name, (value, index) =>
       replace({
         id: `${path}#${index}`,
         value,
         node,
         get address() {
-          return addressOf(holder, all);
+          return (addresses ??= addressesOf(all)).get(scopeOf(holder)) ?? '';
         },
       }),
     );

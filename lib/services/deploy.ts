@@ -3,7 +3,6 @@ import { checkSet } from '@/lib/definitions/check-set';
 import { keyOf, KIND_NAMES, type Model } from '@/lib/definitions/model';
 import type { EntityKind, Problem } from '@/lib/definitions/problem';
 import { readDefinition, type Definition } from '@/lib/definitions/read-definition';
-import { MASK, NOT_KEPT } from '@/lib/definitions/secrets';
 import { catalog } from '@/lib/engine/catalog';
 import type { DatasetPlan, Entity } from '@/lib/engine/plan';
 import { UserError } from '@/lib/errors';
@@ -12,6 +11,7 @@ import { Grid } from '@/lib/windows/grid';
 import { ALL_TIME } from '@/lib/windows/range';
 import { assertUnchanged, viewEntity } from './entities';
 import type { Scope } from './lookup';
+import { restoreSecrets } from './restore-secrets';
 import type { CheckResult, Deployment } from './views';
 
 export interface Draft {
@@ -54,29 +54,6 @@ interface Candidate {
   unchanged: boolean;
 }
 
-/** Puts the stored secret behind each mask, so long as it would go to the same address. */
-function restoreSecrets(
-  { engine }: Scope,
-  definition: Definition,
-  current: Entity | undefined,
-  sandbox: boolean,
-) {
-  let stored: StoredSecret[] | undefined;
-  return definition.secrets.map(({ path, ...secret }): StoredSecret => {
-    const refuse = (message: string): void =>
-      void definition.problems.push(definition.locate({ path, message }));
-    if (secret.value === NOT_KEPT) refuse('Drafts do not keep secrets. Type this one again.');
-    if (secret.value.trim() !== MASK) return secret;
-    stored ??= current?.secrets ? engine.store.vault.open(current.id, current.secrets) : [];
-    const kept = stored.find(({ id }) => id === secret.id);
-    if (kept?.address === secret.address) return kept;
-    if (kept)
-      refuse('The address has changed, so the stored secret is not sent to it. Type the secret again.');
-    else if (!sandbox) refuse(`${MASK} stands for a stored secret, and there is none here. Type the secret.`);
-    return secret;
-  });
-}
-
 /** The deployed dataset, where the definition cuts it into other slices. */
 function recutDataset({ factory }: Scope, model: Model | undefined): DatasetPlan | undefined {
   if (model?.kind !== 'dataset') return undefined;
@@ -90,9 +67,8 @@ function prepare(scope: Scope, draft: Draft, { sandbox = false, operating }: Dep
   const refuse = (path: string[], message: string): void =>
     void definition.problems.push(definition.locate({ path, message }));
   const current = name === undefined ? undefined : scope.factory.entity(kind, name);
-  const secrets = restoreSecrets(scope, definition, current, sandbox);
-  const unchanged =
-    current?.text === definition.text && definition.secrets.every(({ value }) => value === MASK);
+  const { secrets, changed } = restoreSecrets(scope.engine.store.vault, definition, current, sandbox);
+  const unchanged = current?.text === definition.text && !changed;
 
   if (
     draft.name !== undefined &&
@@ -109,6 +85,12 @@ function prepare(scope: Scope, draft: Draft, { sandbox = false, operating }: Dep
       refuse(['name'], 'A OneTime pipeline cannot be updated. Clone it, or delete it first.');
     else if (model.oneTime)
       refuse(['properties', 'pipelineMode'], 'A deployed pipeline cannot become OneTime. Clone it.');
+    if (current.model.paused && !model.paused) {
+      const message = `"${name}" is paused, and deploying this resumes it. To keep it paused, set "isPaused": true.`;
+      definition.problems.push(
+        definition.locate({ path: ['properties', 'isPaused'], message, severity: 'warning' }),
+      );
+    }
   }
   const recut = recutDataset(scope, model);
   const hasHistory = [...(recut?.ledger.within() ?? [])].some(({ value }) => value.state !== 'Failed');
