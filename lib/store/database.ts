@@ -69,11 +69,12 @@ async function inTransaction(execute: Execute, work: () => Promise<void>): Promi
  * Only the journal writes, one transaction at a time.
  */
 export class Database {
+  private writer?: Client;
   private readonly statements = new Map<string, Sqlite.Statement>();
 
   private constructor(
     readonly reader: Client,
-    private readonly writer: Client,
+    private readonly file: string,
     private readonly connection: Sqlite.Database,
     private readonly lock: FileLock,
   ) {}
@@ -82,11 +83,10 @@ export class Database {
     const lock = lockDirectory(dataDir);
     const file = path.join(dataDir, 'slicework.db');
     const connection = new Sqlite(file);
-    const database = new Database(connectPrisma(file), connectPrisma(file), connection, lock);
+    const database = new Database(connectPrisma(file), file, connection, lock);
     try {
       connection.exec(WRITER_SETTINGS.join(';'));
       migrate(connection, file);
-      for (const setting of WRITER_SETTINGS) await database.writer.$queryRawUnsafe(setting);
     } catch (error) {
       await database.close();
       throw error;
@@ -94,9 +94,19 @@ export class Database {
     return database;
   }
 
-  transaction(work: (execute: Execute, client: Client) => Promise<void>): Promise<void> {
-    const execute: Execute = (sql, parameters = []) => this.writer.$executeRawUnsafe(sql, ...parameters);
-    return inTransaction(execute, () => work(execute, this.writer));
+  async transaction(work: (execute: Execute, client: Client) => Promise<void>): Promise<void> {
+    const isNew = !this.writer;
+    const writer = (this.writer ??= connectPrisma(this.file));
+    const execute: Execute = (sql, parameters = []) => writer.$executeRawUnsafe(sql, ...parameters);
+    try {
+      for (const setting of isNew ? WRITER_SETTINGS : []) await writer.$queryRawUnsafe(setting);
+      await inTransaction(execute, () => work(execute, writer));
+    } catch (error) {
+      // The driver leaves a failed statement open, and that connection could never commit again.
+      this.writer = undefined;
+      await writer.$disconnect();
+      throw error;
+    }
   }
 
   /** For what is committed hundreds of times a second: statements are prepared once, which Prisma cannot do. */
@@ -110,7 +120,7 @@ export class Database {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.reader.$disconnect(), this.writer.$disconnect()]);
+    await Promise.all([this.reader.$disconnect(), this.writer?.$disconnect()]);
     this.connection.close();
     this.lock.close();
   }

@@ -1,3 +1,5 @@
+import path from 'node:path';
+import Sqlite from 'libsql';
 import { expect, it, vi } from 'vitest';
 import { ManualClock } from '@/testing/manual-clock';
 import { tempDir } from '@/testing/temp-dir';
@@ -30,6 +32,22 @@ it('reports nothing as durable while it cannot write, and loses nothing when it 
   clock.advance(1000);
   await journal.durable();
   expect([journal.failure, await database.reader.sliceSpan.count()]).toEqual([undefined, 1]);
+  await database.close();
+});
+
+it('goes on after another program has held the database locked', async () => {
+  const [dir, clock] = [tempDir(), new ManualClock()];
+  const database = await Database.open(dir);
+  const journal = new Journal(database, clock);
+  const other = new Sqlite(path.join(dir, 'slicework.db'));
+  const complaint = new Promise((resolve) => vi.spyOn(console, 'error').mockImplementationOnce(resolve));
+  other.exec('BEGIN IMMEDIATE');
+  journal.batch.add((client) => client.sliceSpan.create({ data: span(1) }));
+  await complaint;
+  other.exec('ROLLBACK');
+  clock.advance(1000);
+  await journal.durable();
+  expect(await database.reader.sliceSpan.count()).toBe(1);
   await database.close();
 });
 
