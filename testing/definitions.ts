@@ -13,10 +13,7 @@ export function storage(
   return { name, properties: { type: 'AzureStorage', typeProperties: { connectionString } } };
 }
 
-export function database(
-  name = 'Database',
-  connectionString = 'Server=<servername>;Database=<databasename>',
-) {
+export function database(name = 'Database', connectionString = 'Server=127.0.0.1,1;Database=test') {
   return { name, properties: { type: 'AzureSqlDatabase', typeProperties: { connectionString } } };
 }
 

@@ -14,9 +14,11 @@ const FAILURE_SUBSTATES: Partial<Record<Outcome['status'], FailureSubstate>> = {
   FailedValidation: 'Validation',
 };
 
-function recordOf({ status, again }: Outcome): SliceRecord {
+function recordOf({ status, again, mayHaveWritten }: Outcome): SliceRecord {
   if (again) return { state: 'Waiting', substate: 'Retry', ...again };
-  return status === 'Succeeded' ? READY : { state: 'Failed', substate: FAILURE_SUBSTATES[status] };
+  return status === 'Succeeded'
+    ? READY
+    : { state: 'Failed', substate: FAILURE_SUBSTATES[status], mayHaveWritten };
 }
 
 /** Records a run's outcome in each ledger where the slice is still that run's. */

@@ -9,20 +9,11 @@ import { connectors } from '@/lib/connectors/registry';
 import type { SqlStore } from '@/lib/connectors/sql-store';
 import { findType } from '@/lib/definitions/catalog';
 import type { JsonObject } from '@/lib/definitions/json';
+import { whyUnusable } from '@/lib/definitions/usability';
 import { UserError } from '@/lib/errors';
 import { SandboxDatabases, type SandboxDatabase } from '@/lib/sandbox/databases';
 import type { ServiceReference } from './attempt';
 import type { SecretScope } from './secrets';
-
-/** Why a linked service cannot be used as it stands, if it cannot. */
-export function whyUnusable(service: ServiceReference): string | undefined {
-  const { name, type, role, sandboxed, sandboxOnly, placeholder } = service;
-  if (!role) return `Slicework cannot connect to ${type} yet, which is the type of "${name}".`;
-  if (sandboxOnly && !sandboxed)
-    return `Slicework cannot use a real ${type} yet. Bind "${name}" to the sandbox.`;
-  if (sandboxed || !placeholder) return undefined;
-  return `The linked service "${name}" still holds the placeholder ${placeholder}. Fill it in, or bind it to the sandbox.`;
-}
 
 /** A folder name that any file system accepts, and that differs for different names. */
 function folderName(name: string): string {
@@ -102,7 +93,7 @@ type Connector = FileConnector | SqlConnector;
 const keyOf = ({ secrets }: ServiceReference): string => `${secrets.entityId} ${secrets.revision}`;
 
 function connectorOf(service: ServiceReference, role: ServiceReference['role']): Connector {
-  const unusable = whyUnusable(service);
+  const unusable = whyUnusable(service, service.sandboxed);
   if (unusable) throw new UserError(unusable);
   const connector = findType(connectors, service.type);
   if (connector && connector.role === role) return connector;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { systemClock, type Clock } from '@/lib/clock';
 import { keyOf } from '@/lib/definitions/model';
 import { readDefinition } from '@/lib/definitions/read-definition';
-import { UserError } from '@/lib/errors';
+import { messageOf, UserError } from '@/lib/errors';
 import type { EntityRecord, FactoryRecord } from '@/lib/store/records';
 import { openStore, type Store } from '@/lib/store/store';
 import { catalog } from './catalog';
@@ -40,6 +40,8 @@ export class Engine
   readonly secrets: SecretSource;
   readonly supervisor: Supervisor;
   private readonly byKey = new Map<string, Factory>();
+  /** By key: why a stored factory was not loaded. Its data is left untouched, and the others run. */
+  private readonly unreadable = new Map<string, string>();
   /** The commit that each factory's next event of each topic already waits for. */
   private readonly announced = new WeakMap<Factory, Partial<Record<Topic, Promise<void>>>>();
 
@@ -69,7 +71,7 @@ export class Engine
     const dataDir = path.resolve(options.dataDir);
     const store = await openStore(dataDir, options.clock ?? systemClock, options.secretKey);
     const engine = new Engine(store, { ...options, dataDir });
-    await engine.load();
+    await engine.loadAll();
     return engine;
   }
 
@@ -83,6 +85,8 @@ export class Engine
   }
 
   factory(name: string): Factory | undefined {
+    const fault = this.unreadable.get(keyOf(name));
+    if (fault) throw new UserError(fault, { code: 'Conflict' });
     return this.byKey.get(keyOf(name));
   }
 
@@ -138,17 +142,24 @@ export class Engine
     await this.store.close();
   }
 
-  private async load(): Promise<void> {
-    const { definitions, runs } = this.store;
-    const records = await definitions.factories();
+  private async loadAll(): Promise<void> {
     await rm(path.join(this.dataDir, 'scratch'), { recursive: true, force: true, maxRetries: 3 });
-    for (const record of records) {
-      const entities = (await definitions.entities(record.id)).map(toEntity);
-      const spans = await definitions.spans(record.id);
-      const unfinished = await runs.recent(record.id, { statuses: ['Running'] });
-      const factory = new Factory(record, this, entities, spans);
-      for (const run of unfinished) factory.recover(run);
-      this.byKey.set(keyOf(record.name), factory);
+    for (const record of await this.store.definitions.factories()) {
+      await this.load(record).catch((error: unknown) => {
+        const fault = `The factory ${record.name} could not be loaded, and is not running. ${messageOf(error)}`;
+        this.unreadable.set(keyOf(record.name), fault);
+        console.error(fault);
+      });
     }
+  }
+
+  private async load(record: FactoryRecord): Promise<void> {
+    const { definitions, runs } = this.store;
+    const entities = (await definitions.entities(record.id)).map(toEntity);
+    const spans = await definitions.spans(record.id);
+    const unfinished = await runs.recent(record.id, { statuses: ['Running'] });
+    const factory = new Factory(record, this, entities, spans);
+    for (const run of unfinished) factory.recover(run);
+    this.byKey.set(keyOf(record.name), factory);
   }
 }

@@ -16,6 +16,8 @@ import { SecretScope, type SecretSource } from './secrets';
 
 const SLICES_PER_TASK = 64;
 const CHECKS_AT_ONCE = 8;
+/** Years of missing files must not keep a processor, or a storage bill, busy. */
+const REST_BETWEEN_RECHECKS = 200;
 /** Stands for the slice's own path in a reason, so that neighbours lacking their files share one record. */
 const LOCATION = '\uE002';
 
@@ -40,6 +42,9 @@ export class ExternalLane implements Lane {
   readonly concurrency = 1;
   readonly light = true;
   private readonly agenda = new Agenda();
+  /** Slices whose data was missing. They give way to first looks, and the newest, being likeliest, go first. */
+  private readonly rechecks = new Agenda();
+  private restUntil = -Infinity;
   private readonly newestFirst: boolean;
   private checking?: AbortController;
   private retired = false;
@@ -67,33 +72,40 @@ export class ExternalLane implements Lane {
   }
 
   take(now: number): Task | undefined {
+    const firstLook = this.takeFrom(this.agenda, now, this.newestFirst);
+    return firstLook ?? (now < this.restUntil ? undefined : this.takeFrom(this.rechecks, now, true));
+  }
+
+  wakeTime(): number {
+    const { grid, model } = this.dataset;
+    const dueTime = (start: number): number =>
+      grid.dueTime(grid.sliceAt(start), model.policy.externalData.dataDelay);
+    return Math.min(this.agenda.wakeTime(dueTime), Math.max(this.rechecks.wakeTime(dueTime), this.restUntil));
+  }
+
+  private takeFrom(agenda: Agenda, now: number, newestFirst: boolean): Task | undefined {
     const { grid, ledger, model } = this.dataset;
     const dueUntil = grid.dueUntil(now, model.policy.externalData.dataDelay);
-    for (let stretch; (stretch = this.agenda.next(now, dueUntil, this.newestFirst));) {
-      const { value: record, ...range } = ledger.edge(stretch, this.newestFirst);
+    for (let stretch; (stretch = agenda.next(now, dueUntil, newestFirst));) {
+      const { value: record, ...range } = ledger.edge(stretch, newestFirst);
       if (record && !isMissingData(record)) {
-        this.agenda.remove(range);
+        agenda.remove(range);
         continue;
       }
-      const parts = this.partsOf(range);
-      for (const part of parts) this.agenda.remove(part);
+      const parts = this.partsOf(range, newestFirst);
+      for (const part of parts) for (const list of [this.agenda, this.rechecks]) list.remove(part);
+      if (agenda === this.rechecks && parts.length === SLICES_PER_TASK)
+        this.restUntil = now + REST_BETWEEN_RECHECKS;
       return () => this.check(parts, (record?.checks ?? 0) + 1);
     }
     return undefined;
   }
 
-  wakeTime(): number {
-    const { grid, model } = this.dataset;
-    return this.agenda.wakeTime((start) =>
-      grid.dueTime(grid.sliceAt(start), model.policy.externalData.dataDelay),
-    );
-  }
-
   /** Where every slice is in the same place, one look answers for all of them. */
-  private partsOf(range: Range): Range[] {
+  private partsOf(range: Range, newestFirst: boolean): Range[] {
     if (!variesBySlice(this.dataset.model.typeProperties)) return [range];
     const parts: Range[] = [];
-    for (const slice of this.dataset.grid.slices(range, this.newestFirst)) {
+    for (const slice of this.dataset.grid.slices(range, newestFirst)) {
       if (parts.push(slice) === SLICES_PER_TASK) break;
     }
     return parts;
@@ -118,7 +130,7 @@ export class ExternalLane implements Lane {
     const at = recheckTime(model.policy.externalData, checks, clock.now());
     for (const [index, part] of parts.entries()) {
       const reason = lacks[index];
-      if (reason) this.agenda.postpone(part, at);
+      if (reason) this.rechecks.postpone(part, at);
       // A state set by hand meanwhile stands.
       for (const span of [...ledger.segments(part)].filter(({ value }) => !value || isMissingData(value))) {
         ledger.set(

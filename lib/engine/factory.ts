@@ -7,7 +7,7 @@ import { ActivityLane, laneId, settleSlice } from './activity-lane';
 import type { Dispatcher, Lane } from './dispatcher';
 import { ExpiryLane } from './expiry-lane';
 import { ExternalLane, type CheckServices } from './external-lane';
-import { isMissingData, Ledger, type LedgerChange, type SliceRecord } from './ledger';
+import { awaitsRetry, isMissingData, Ledger, type LedgerChange, type SliceRecord } from './ledger';
 import { activityId, Plan, type ActivityPlan, type DatasetPlan, type Entity } from './plan';
 import type { Supervisor } from './supervisor';
 
@@ -115,7 +115,7 @@ export class Factory {
   /** Takes up a run that the last server left unfinished. It keeps its place in the activity's concurrency. */
   recover(run: RunRecord): void {
     const { dispatcher, supervisor } = this.services;
-    const id = activityId(run.pipelineName, run.activityName);
+    const id = activityId(run.pipelineName, run.datasetId);
     const activity = this.plan.activities.get(id);
     const lane = activity && this.activityLanes.get(activity);
     const terms = lane?.terms({ start: run.sliceStart, end: run.sliceEnd });
@@ -201,10 +201,7 @@ export class Factory {
       this.services.dispatcher.wake(lane);
     };
     if (!record) wake(this.externalLanes.get(dataset), (lane) => lane.checkAgain(range));
-    if (record?.state === 'InProgress') return;
-    for (const producer of dataset.producers) {
-      // An activity with several outputs may have been held back by this one alone.
-      if (record && record.state !== 'Waiting' && producer.outputs.length === 1) continue;
+    for (const producer of !record || awaitsRetry(record) ? dataset.producers : []) {
       wake(this.activityLanes.get(producer), ({ planner }) => planner.outputChanged(range));
     }
     if (record?.state !== 'Ready') return;

@@ -7,8 +7,9 @@ export type FailureSubstate = 'TimedOut' | 'Canceled' | 'Validation';
 export type SliceRecord =
   | { state: 'Ready' }
   | { state: 'Skipped' }
-  | { state: 'Failed'; substate?: FailureSubstate }
-  // Without a run it was set by hand. `stale` says that an input was rerun meanwhile, so it must run again.
+  // A failed run normally leaves nothing behind. With `mayHaveWritten`, running again could add rows twice.
+  | { state: 'Failed'; substate?: FailureSubstate; mayHaveWritten?: boolean }
+  // Without a run it was set by hand. `stale` says that it was asked meanwhile to run again.
   | { state: 'InProgress'; runId?: string; attempt?: number; stale?: boolean }
   | { state: 'Waiting'; substate: 'Retry'; attempt: number; at: number }
   | { state: 'Waiting'; substate: 'ValidationRetry'; checks: number; at: number; reason: string };

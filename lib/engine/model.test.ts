@@ -120,7 +120,7 @@ it('runs no slice before its inputs or its time, never exceeds concurrency, and 
           if ([...running.keys()].filter((run) => run.node === one).length === one.concurrency) continue;
           for (let at = 0; at < PERIOD; at += one.length) {
             const records = one.outputs.map((name) => record(name, at));
-            const wants = records.some(
+            const wants = records.every(
               (own) => !own || (own.state === 'Waiting' && own.at <= factory.clock.now()),
             );
             const isBusy = records.some((own) => own?.state === 'InProgress');

@@ -6,6 +6,7 @@ import type {
   Model,
   PipelineModel,
 } from '@/lib/definitions/model';
+import { whyUnusable } from '@/lib/definitions/usability';
 import type { EntityRecord } from '@/lib/store/records';
 import { Dependency } from '@/lib/windows/dependency';
 import { Grid, type Availability } from '@/lib/windows/grid';
@@ -48,6 +49,8 @@ export interface ActivityPlan {
   outputs: [DatasetPlan, ...DatasetPlan[]];
   /** Whole slices. Absent while the pipeline has no active period. */
   period?: Range;
+  /** Why no attempt could succeed until a definition or binding changes. Its slices wait instead of failing. */
+  obstacle?: string;
 }
 
 export interface Link {
@@ -59,8 +62,9 @@ export interface Link {
 /** A OneTime pipeline has one slice, due as soon as it begins, whatever its datasets' availability. */
 const ONE_TIME: Availability = { frequency: 'Minute', interval: 1, style: 'StartOfInterval' };
 
-export const activityId = (pipelineName: string, activityName: string): string =>
-  `${keyOf(pipelineName)}/${keyOf(activityName)}`;
+/** An activity is known by what it makes, so renaming it does not lose count of its running attempts. */
+export const activityId = (pipelineName: string, firstOutputId: string): string =>
+  `${keyOf(pipelineName)}/${firstOutputId}`;
 
 /** A factory's entities, linked to each other. It is built anew on every deployment; ledgers carry over. */
 export class Plan {
@@ -70,6 +74,7 @@ export class Plan {
   readonly pipelines: Entity<PipelineModel>[] = [];
   /** By id. */
   readonly activities = new Map<string, ActivityPlan>();
+  private readonly byPipeline = new Map<string, ActivityPlan[]>();
 
   constructor(
     entities: readonly Entity[],
@@ -83,7 +88,10 @@ export class Plan {
       this.addDataset(entity.id, entity.name, entity.model, entity);
     for (const pipeline of ofKind<PipelineModel>('pipeline')) {
       this.pipelines.push(pipeline);
-      for (const activity of pipeline.model.activities) this.addActivity(pipeline, activity);
+      this.byPipeline.set(
+        pipeline.key,
+        pipeline.model.activities.map((activity) => this.addActivity(pipeline, activity)),
+      );
     }
     for (const dataset of this.datasets.values()) {
       for (const { period } of dataset.producers) if (period) dataset.extent.set(period, true);
@@ -94,9 +102,7 @@ export class Plan {
   }
 
   activitiesOf(pipeline: Entity<PipelineModel>): ActivityPlan[] {
-    return pipeline.model.activities.map(({ name }) =>
-      required(this.activities, activityId(pipeline.name, name)),
-    );
+    return required(this.byPipeline, pipeline.key);
   }
 
   service(name: string): Entity<LinkedServiceModel> {
@@ -115,14 +121,15 @@ export class Plan {
     return dataset;
   }
 
-  private addActivity(pipeline: Entity<PipelineModel>, model: ActivityModel): void {
+  private addActivity(pipeline: Entity<PipelineModel>, model: ActivityModel): ActivityPlan {
     const { oneTime, period } = pipeline.model;
     const find = ({ name }: { name: string }): DatasetPlan =>
       oneTime ? this.privateDataset(pipeline, name) : required(this.datasets, keyOf(name));
     const outputs = model.outputs.map(find) as ActivityPlan['outputs'];
     const { grid } = outputs[0];
     const activity: ActivityPlan = {
-      ...{ id: activityId(pipeline.name, model.name), pipeline, model, outputs, inputs: [] },
+      ...{ id: activityId(pipeline.name, outputs[0].id), pipeline, model, outputs, inputs: [] },
+      obstacle: this.obstacleTo(model, outputs[0]),
       period: oneTime ? grid.sliceAt(period?.start ?? pipeline.createdAt) : period && grid.cover(period),
     };
     for (const input of model.inputs) {
@@ -137,6 +144,22 @@ export class Plan {
     }
     for (const output of outputs) output.producers.push(activity);
     this.activities.set(activity.id, activity);
+    return activity;
+  }
+
+  private obstacleTo(model: ActivityModel, output: DatasetPlan): string | undefined {
+    if (!model.implemented) {
+      return `Slicework does not run ${model.type} activities yet. If the data is made elsewhere, set the slice to Ready.`;
+    }
+    // Code on a compute need not touch its output, which may be there only to set the schedule.
+    const needed = [
+      model.linkedServiceName ?? output.service.name,
+      ...Object.values(model.otherLinkedServices),
+    ];
+    return needed
+      .map((name) => this.service(name))
+      .map((service) => whyUnusable(service.model, service.binding !== undefined))
+      .find(Boolean);
   }
 
   /** A OneTime pipeline works on its own copy of each dataset, so it touches no scheduled slice. */

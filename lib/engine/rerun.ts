@@ -10,6 +10,8 @@ export interface RerunScope {
   downstream?: boolean;
   /** Starts from the failed slices alone. */
   failedOnly?: boolean;
+  /** Slices that are running then run again when they end. */
+  running?: boolean;
 }
 
 type Selection = Map<DatasetPlan, Timeline<true>>;
@@ -83,11 +85,13 @@ export interface RerunStep {
   record?: SliceRecord;
 }
 
-/** What a rerun would change. Slices that have not run are left alone, and so are running ones, unless an input is rerun. */
+/** What a rerun would change. Slices that have not run are left alone, and so are running ones, unless asked or an input is rerun. */
 export function planRerun(dataset: DatasetPlan, range: Range, scope: RerunScope): RerunStep[] {
   const seeds = [...dataset.extent.within(range)]
     .flatMap((part) => [...dataset.ledger.segments(part)])
-    .filter(({ value }) => (scope.failedOnly ? value?.state === 'Failed' : !isRunning(value)));
+    .filter(({ value }) =>
+      scope.failedOnly ? value?.state === 'Failed' : scope.running || !isRunning(value),
+    );
   const chosen = selectSlices(dataset, seeds, scope.upstream);
 
   const following: Selection = new Map();
@@ -107,7 +111,7 @@ export function planRerun(dataset: DatasetPlan, range: Range, scope: RerunScope)
       .flatMap((part) => [...target.ledger.within(part)])
       .flatMap(({ value, ...part }): RerunStep[] => {
         if (!isRunning(value)) return [{ dataset: target, range: part }];
-        const isStale = following.get(target)?.at(part.start);
+        const isStale = scope.running || following.get(target)?.at(part.start);
         return isStale ? [{ dataset: target, range: part, record: { ...value, stale: true } }] : [];
       }),
   );

@@ -3,6 +3,10 @@ import { HOUR, SECOND } from '@/lib/windows/timespan';
 
 export type RetryPolicy = Pick<ActivityPolicy, 'retry' | 'longRetry' | 'longRetryInterval'>;
 
+/** On a whole second, so that the many slices that fail within one share a record and a wake-up. */
+const after = (now: number, pause: number): number =>
+  pause > 0 ? Math.ceil((now + pause) / SECOND) * SECOND : now;
+
 /** `retry` counts the attempts of a round, not the attempts after the first. */
 export const attemptsPerRound = ({ retry }: RetryPolicy): number => Math.max(1, retry);
 
@@ -13,7 +17,7 @@ export const totalAttempts = (policy: RetryPolicy): number =>
 export function retryTime(policy: RetryPolicy, attempt: number, now: number): number | undefined {
   const made = attempt + 1;
   if (made >= totalAttempts(policy)) return undefined;
-  return made % attemptsPerRound(policy) === 0 ? now + policy.longRetryInterval : now;
+  return made % attemptsPerRound(policy) === 0 ? after(now, policy.longRetryInterval) : now;
 }
 
 /** When to look again for external data that `checks` checks have not found. Looking never stops; it slows to hourly. */
@@ -24,5 +28,5 @@ export function recheckTime(
 ): number {
   const interval = Math.max(policy.retryInterval, SECOND);
   const doublings = Math.max(0, checks - Math.max(1, policy.maximumRetry - 1));
-  return now + Math.min(interval * 2 ** doublings, Math.max(interval, HOUR));
+  return after(now, Math.min(interval * 2 ** doublings, Math.max(interval, HOUR)));
 }

@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { UserError } from '@/lib/errors';
+import { setSandboxed } from '@/lib/services/entities';
 import { viewGraph } from '@/lib/services/graph';
 import { setActivePeriod, setPaused, terminate } from '@/lib/services/pipelines';
 import { cancelRun } from '@/lib/services/runs';
 import { DAY, HOUR, MINUTE } from '@/lib/windows/timespan';
-import { DAILY, hour, pipeline, procedure, table } from '@/testing/definitions';
+import { DAILY, database, hour, pipeline, procedure, table } from '@/testing/definitions';
 import { heldWork, label, testFactory } from '@/testing/test-factory';
 import { MAX_ATTEMPTS } from './dispatcher';
 
@@ -32,7 +33,7 @@ describe('order and time', () => {
     const factory = await testFactory({ work });
     factory.deploy(...making(4, { concurrency: 2 }));
     await factory.untilStarted(2);
-    factory.deploy(...making(4, { concurrency: 2, retry: 2 }));
+    factory.deploy(pipeline('P', 4, [procedure([], 'A', { name: 'Renamed', policy: { concurrency: 2 } })]));
     expect(await factory.states('A')).toEqual([
       'InProgress',
       'InProgress',
@@ -155,6 +156,21 @@ describe('dependencies', () => {
     expect((await factory.slice('B', 0)).causes).toMatchObject([
       { substate: 'ComputeResources', reason: expect.stringContaining('HDInsightPig') },
     ]);
+  });
+
+  it('holds slices while their linked service has placeholders, and runs them once it is bound', async () => {
+    const factory = await testFactory({ work: succeed });
+    factory.deploy(database('Database', 'Server=<servername>'));
+    setSandboxed(factory.scope, 'Database', false);
+    factory.deploy(...making(1));
+    await factory.idle();
+    expect((await factory.slice('A', 0)).slice).toMatchObject({
+      state: 'Waiting',
+      reason: expect.stringContaining('<servername>'),
+    });
+    setSandboxed(factory.scope, 'Database', true);
+    await factory.idle();
+    expect(await factory.states('A')).toEqual(['Ready']);
   });
 
   it('makes several outputs in one run', async () => {

@@ -45,8 +45,8 @@ export class SlicePlanner {
   }
 
   outputChanged(range: Range): void {
-    const { period, pipeline, model } = this.activity;
-    const affected = period && model.implemented && !pipeline.model.paused && intersect(range, period);
+    const { period, pipeline, obstacle } = this.activity;
+    const affected = period && !obstacle && !pipeline.model.paused && intersect(range, period);
     if (affected) this.agenda.add(affected);
   }
 
@@ -61,10 +61,10 @@ export class SlicePlanner {
     const uniform = edges.reduce<Range>((range, edge) => intersect(range, edge) ?? range, stretch);
     const records = edges.map(({ value }) => value);
     const retry = records.find(awaitsRetry);
-    if (!records.some((record) => record?.state === 'InProgress')) {
-      if (records.includes(undefined)) return 0;
-      if (retry && retry.at <= now) return retry.attempt;
-      if (retry) this.agenda.postpone(uniform, retry.at);
+    // An output added later has no records, and that alone must not run the others' history again.
+    if (records.every((record) => !record || awaitsRetry(record))) {
+      if (!retry || retry.at <= now) return retry?.attempt ?? 0;
+      this.agenda.postpone(uniform, retry.at);
     }
     this.agenda.remove(uniform);
     return undefined;

@@ -67,7 +67,7 @@ function externalStatus(
   now: number,
 ): SliceStatus {
   if (isMissingData(record)) {
-    const reason = `${explainMissingData(dataset, slice, record.reason)} The next check is at ${toIso(record.at - (record.at % 1000))}.`;
+    const reason = `${explainMissingData(dataset, slice, record.reason)} The next check is at ${toIso(record.at)}.`;
     return waiting('ValidationRetry', reason);
   }
   const due = dataset.grid.dueTime(slice, dataset.model.policy.externalData.dataDelay);
@@ -99,20 +99,23 @@ function producedStatus(factory: Factory, dataset: DatasetPlan, slice: Range, no
     return waiting(undefined, reason);
   }
   const { pipeline, model } = activity;
-  if (!model.implemented) {
+  const sibling = activity.outputs.find(
+    ({ ledger }) => ![undefined, 'Waiting'].includes(ledger.at(slice.start)?.state),
+  );
+  if (sibling) {
     return waiting(
-      'ComputeResources',
-      `Slicework does not run ${model.type} activities yet. If the data is made elsewhere, set the slice to Ready.`,
+      undefined,
+      `${model.name} took up this slice for ${sibling.name} before this output was added. Rerun it to make both.`,
     );
   }
+  if (activity.obstacle) return waiting('ComputeResources', activity.obstacle);
   if (pipeline.model.paused) return waiting('ActivityResume', `${pipeline.name} is paused. Resume it.`);
   const due = activity.outputs[0].grid.dueTime(slice, model.policy.delay);
   if (due > now) return waiting('ScheduledTime', `It is due at ${toIso(due)}.`);
   const record = dataset.ledger.at(slice.start);
   const retry = awaitsRetry(record) ? record : undefined;
   const next = retry && `Attempt ${retry.attempt + 1} of ${totalAttempts(model.policy)}`;
-  if (retry && retry.at > now)
-    return waiting('Retry', `${next} starts at ${toIso(retry.at - (retry.at % 1000))}.`);
+  if (retry && retry.at > now) return waiting('Retry', `${next} starts at ${toIso(retry.at)}.`);
   const blocked = findBlocker(activity, slice);
   if (blocked) return blocked;
   if (retry) return waiting('Retry', `${next} starts when its turn comes.`);

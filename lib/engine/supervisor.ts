@@ -25,6 +25,7 @@ export interface Outcome {
   status: Ending;
   /** The attempt to make next, if any, and when. */
   again?: { attempt: number; at: number };
+  mayHaveWritten?: boolean;
 }
 
 /** What a planner hands over. The same shape takes up a run that a dead server left. */
@@ -61,8 +62,8 @@ interface LiveRun {
 interface Result {
   status: Ending;
   error?: string;
-  /** Trying again could do harm. */
-  final?: boolean;
+  /** If so, trying again could do harm. */
+  mayHaveWritten?: boolean;
 }
 
 export interface SupervisorOptions {
@@ -180,7 +181,11 @@ export class Supervisor {
     const settlement = await settleCommits((run.commits ?? []) as Commit[], inquiry);
     if (settlement.written === 'unknown') {
       const message = `${messageOf(error)} ${settlement.explanation}`;
-      return { status: status === 'Abandoned' ? 'FailedExecution' : status, error: message, final: true };
+      return {
+        status: status === 'Abandoned' ? 'FailedExecution' : status,
+        error: message,
+        mayHaveWritten: true,
+      };
     }
     if (settlement.written === 'nothing') return { status, error: messageOf(error) };
     log.system(`${messageOf(error)} The database confirms that the work had committed.`);
@@ -201,19 +206,19 @@ export class Supervisor {
       lack = `The output could not be validated: ${messageOf(signal.reason ?? error)}`;
     }
     // The output is written, so another attempt could add it twice.
-    return lack ? { status: 'FailedValidation', error: lack, final: true } : { status: 'Succeeded' };
+    return lack ? { status: 'FailedValidation', error: lack, mayHaveWritten: true } : { status: 'Succeeded' };
   }
 
   private finish(
     { run, policy, settle }: Job,
     { log, secrets }: LiveRun,
-    { status, error, final }: Result,
+    { status, error, mayHaveWritten }: Result,
   ): void {
     const now = this.options.clock.now();
     let again: Outcome['again'];
     if (status === 'Abandoned' && !findType(activityTypes, run.activityType)?.runsUserCode) {
       again = { attempt: run.retryAttempt, at: now };
-    } else if (status !== 'Succeeded' && status !== 'Canceled' && !final) {
+    } else if (status !== 'Succeeded' && status !== 'Canceled' && !mayHaveWritten) {
       const at = retryTime(policy, run.retryAttempt, now);
       again = at === undefined ? undefined : { attempt: run.retryAttempt + 1, at };
     }
@@ -221,6 +226,6 @@ export class Supervisor {
     const masked = error && secrets.mask(error).slice(0, MAX_ERROR_LENGTH);
     const ended = { status, endedAt: now, error: masked, logs: log.close(), commits: undefined };
     this.options.journal.batch.saveRun({ ...run, ...ended });
-    settle({ status, again });
+    settle({ status, again, mayHaveWritten });
   }
 }

@@ -31,10 +31,12 @@ export async function readText(c: Context): Promise<string> {
   return decodeDefinition(Buffer.concat(chunks));
 }
 
-/** Keys and enum values ignore case, as in definitions. */
-function validate<T>(schema: z.ZodType<T>, value: Json): T {
+/** Keys and enum values ignore case. Only Microsoft's clients may send unknown keys: a misspelt `dryRun` must not run. */
+function validate<T>(c: Context, schema: z.ZodType<T>, value: Json): T {
   const issues: Issue[] = [];
   const { data } = parseWith(schema, value, [], issues);
+  const unknown = c.req.path.startsWith('/api/') && issues.find(({ severity }) => severity === 'warning');
+  if (unknown) throw new UserError(`The request has an unknown key at ${formatPath(unknown.path)}.`);
   const error = issues.find(({ severity }) => severity !== 'warning');
   if (error) throw new UserError(`The request is wrong at ${formatPath(error.path)}: ${error.message}`);
   return data as T;
@@ -44,11 +46,12 @@ export async function readBody<T>(c: Context, schema: z.ZodType<T>): Promise<T> 
   const document = new Document((await readText(c)).trim() || '{}', MAX_BODY_BYTES);
   const [problem] = document.problems;
   if (problem) throw new UserError(`The request is not JSON. Line ${problem.line}: ${problem.message}`);
-  return validate(schema, document.value ?? null);
+  return validate(c, schema, document.value ?? null);
 }
 
 export function readQuery<T>(c: Context, schema: z.ZodType<T>): T {
   return validate(
+    c,
     schema,
     Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== '')),
   );

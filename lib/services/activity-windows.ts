@@ -1,11 +1,13 @@
+import { setImmediate } from 'node:timers/promises';
+import TinyQueue from 'tinyqueue';
 import { keyOf } from '@/lib/definitions/model';
 import type { ActivityPlan } from '@/lib/engine/plan';
-import type { SliceState } from '@/lib/engine/slice-status';
+import { statusOf, type SliceState } from '@/lib/engine/slice-status';
 import { UserError } from '@/lib/errors';
 import { toIso } from '@/lib/expressions/calendar';
 import { intersect, type Range } from '@/lib/windows/range';
 import { datasetOf, entityOf, notFound, timeOf, type Scope } from './lookup';
-import { describeSlices, findSlices, rangeToList, type SliceWithRuns } from './slices';
+import { describeSlices, rangeToList, slicesOf, type SliceWithRuns } from './slices';
 import type { ActivityWindow, Page } from './views';
 import { compare, parseFilter, parseOrder, type WindowTest } from './window-filter';
 
@@ -37,6 +39,8 @@ interface Candidate {
 /** Where a list goes on from: a window's start, and its activity among those that share that start. */
 type Position = [start: number, activityId: string];
 
+const positionOf = ({ slice, activity }: Candidate): Position => [slice.start, activity.id];
+
 function activitiesFor(scope: Scope, query: WindowQuery): ActivityPlan[] {
   const { plan } = scope.factory;
   if (query.dataset) return datasetOf(scope, query.dataset).producers;
@@ -47,20 +51,25 @@ function activitiesFor(scope: Scope, query: WindowQuery): ActivityPlan[] {
   return chosen;
 }
 
-function candidatesFrom(
+/** Merges the activities' slices in order of start. Read it without an await in between. */
+function* candidatesFrom(
   scope: Scope,
   query: WindowQuery,
   newestFirst: boolean,
   from?: Position,
-): Candidate[] {
+): Generator<Candidate> {
   const bound = (text: string | undefined, name: string): number | undefined =>
     text ? timeOf(text, name) : undefined;
   const wanted = { start: bound(query.windowStart, 'windowStart'), end: bound(query.windowEnd, 'windowEnd') };
   const order = (a: Position, b: Position): number =>
     (newestFirst ? b[0] - a[0] : a[0] - b[0]) || (a[1] < b[1] ? -1 : Number(a[1] > b[1]));
-  const position = ({ slice, activity }: Candidate): Position => [slice.start, activity.id];
-
-  let best: Candidate[] = [];
+  const queue = new TinyQueue<Candidate & { rest: Iterator<Range> }>([], (a, b) =>
+    order(positionOf(a), positionOf(b)),
+  );
+  const advance = (activity: ActivityPlan, rest: Iterator<Range>): void => {
+    const next = rest.next();
+    if (!next.done) queue.push({ activity, slice: next.value, rest });
+  };
   for (const activity of activitiesFor(scope, query)) {
     const [dataset] = activity.outputs;
     const listed = rangeToList(dataset, wanted, scope.engine.clock.now());
@@ -69,15 +78,29 @@ function candidatesFrom(
       here && (newestFirst ? { start: -Infinity, end: here.end } : { start: here.start, end: Infinity });
     const active = activity.period && intersect(listed, activity.period);
     const range = active && intersect(active, rest ?? active);
-    const slices = range
-      ? findSlices(dataset, range, { state: query.windowState, newestFirst, limit: PAGE_SIZE + 2 })
-      : [];
-    const found = slices
-      .map((slice) => ({ activity, slice }))
-      .filter((one) => !from || order(position(one), from) >= 0);
-    best = [...best, ...found].sort((a, b) => order(position(a), position(b))).slice(0, PAGE_SIZE + 1);
+    if (range) advance(activity, slicesOf(dataset, range, query.windowState, newestFirst));
   }
-  return best;
+  for (let head; (head = queue.pop()); advance(head.activity, head.rest)) {
+    if (!from || order(positionOf(head), from) >= 0) yield head;
+  }
+}
+
+/** Up to `size` windows to describe. Reading runs is the cost, so a substate that rules one out is checked first. */
+function nextPage(scope: Scope, query: WindowQuery, candidates: Iterable<Candidate>, size: number) {
+  const { factory, engine } = scope;
+  const substate = query.windowSubstate?.toLowerCase();
+  const page: Candidate[] = [];
+  let examined = 0;
+  for (const candidate of candidates) {
+    if (page.length === size || examined === MAX_EXAMINED)
+      return { page, examined, from: positionOf(candidate) };
+    examined++;
+    const status =
+      substate && statusOf(factory, candidate.activity.outputs[0], candidate.slice, engine.clock.now());
+    if (!status || status.state === 'InProgress' || status.substate?.toLowerCase() === substate)
+      page.push(candidate);
+  }
+  return { page, examined };
 }
 
 function toWindow(
@@ -133,12 +156,15 @@ export async function listActivityWindows(scope: Scope, query: WindowQuery): Pro
   const [, start, activityId = ''] = /^(-?\d+) (.*)$/.exec(query.cursor ?? '') ?? [];
   let from: Position | undefined = start ? [Number(start), activityId] : undefined;
   const items: ActivityWindow[] = [];
-  for (let examined = 0; examined < MAX_EXAMINED; examined += PAGE_SIZE) {
-    const candidates = candidatesFrom(scope, query, order.descending, from);
-    const windows = await describe(scope, candidates.slice(0, PAGE_SIZE));
+  const size = isStreamed && tests.length === 0 ? Math.min(query.top ?? PAGE_SIZE, PAGE_SIZE) : PAGE_SIZE;
+  for (let examined = 0; examined < MAX_EXAMINED;) {
+    const next = nextPage(scope, query, candidatesFrom(scope, query, order.descending, from), size);
+    const windows = await describe(scope, next.page);
     items.push(...windows.filter((window) => tests.every((test) => test(window))));
-    const next = candidates[PAGE_SIZE];
-    from = next && [next.slice.start, next.activity.id];
+    examined += next.examined;
+    from = next.from;
+    // Database reads do not yield to other requests by themselves.
+    await setImmediate();
     if (!from || (isStreamed && items.length >= (query.top ?? 1))) break;
   }
   if (isStreamed) {

@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { MASK, withoutSecrets } from '@/lib/definitions/secrets';
 import { UserError } from '@/lib/errors';
 import { copy, DAILY, database, files, pipeline, procedure, table, text } from '@/testing/definitions';
 import { heldWork, testFactory } from '@/testing/test-factory';
 import { checkDraft, deployOne } from './deploy';
 import { deleteEntity, listEntities, viewEntity } from './entities';
+import { createFactory } from './factories';
 import { entityOf } from './lookup';
 import { getRun, readLog } from './runs';
 
@@ -111,6 +112,24 @@ describe('references', () => {
     await factory.restart();
     expect(await factory.states('A')).toEqual([]);
   });
+});
+
+it('warns when a deployment resumes a paused pipeline', async () => {
+  const factory = await testFactory({ work: succeed });
+  factory.deploy(table('A'), pipeline('P', 1, [procedure([], 'A')], { isPaused: true }));
+  expect(factory.deploy(pipeline('P', 1, [procedure([], 'A')]))[0]!.warnings[0]!.message).toContain(
+    'resumes it',
+  );
+});
+
+it('starts without a factory that it cannot read, and keeps its name', async () => {
+  const factory = await testFactory();
+  createFactory(factory.engine, 'Sound');
+  factory.engine.store.journal.batch.add((client) => client.revision.updateMany({ data: { text: '{' } }));
+  vi.spyOn(console, 'error').mockImplementationOnce(() => undefined);
+  await factory.restart();
+  expect(factory.engine.factories.map(({ record }) => record.name)).toEqual(['Sound']);
+  expect(() => createFactory(factory.engine, 'Test')).toThrow('could not be loaded');
 });
 
 it('lets no one overwrite a revision that they have not seen', async () => {

@@ -1,9 +1,8 @@
 import { checkFactory } from '@/lib/definitions/check-factory';
-import { KIND_NAMES, type LinkedServiceModel } from '@/lib/definitions/model';
+import { KIND_NAMES } from '@/lib/definitions/model';
 import type { EntityKind } from '@/lib/definitions/problem';
-import { referToService } from '@/lib/engine/attempt';
+import { whyUnusable } from '@/lib/definitions/usability';
 import { catalog } from '@/lib/engine/catalog';
-import { whyUnusable } from '@/lib/engine/connections';
 import type { Entity } from '@/lib/engine/plan';
 import { UserError } from '@/lib/errors';
 import { toIso } from '@/lib/expressions/calendar';
@@ -26,15 +25,14 @@ export function summarize(entity: Entity): EntitySummary {
   const summary = { kind, name, revision, etag: etagOf(entity), deployedAt: toIso(entity.deployedAt) };
   if (model.kind === 'pipeline') return summary;
   if (model.kind === 'dataset') return { ...summary, type: model.type };
-  const service = referToService(entity as Entity<LinkedServiceModel>);
-  const { type, role, sandboxed } = service;
+  const [{ type, role }, sandboxed] = [model, entity.binding !== undefined];
   return {
     ...summary,
     type,
     role,
     sandboxed,
     canSandbox: role !== undefined,
-    unusable: whyUnusable(service),
+    unusable: whyUnusable(model, sandboxed),
   };
 }
 

@@ -6,7 +6,7 @@ import { UserError } from '@/lib/errors';
 import { toIso } from '@/lib/expressions/calendar';
 import { intersect, type Range } from '@/lib/windows/range';
 import { deploy, deployOne, type Draft } from './deploy';
-import { entityOf, timeOf, type Scope } from './lookup';
+import { entityOf, rangeOf, timeOf, type Scope } from './lookup';
 import type { Deployment } from './views';
 
 /** The JSON stays the one truth, so an operation is a new revision. */
@@ -61,11 +61,10 @@ function makeRoom(scope: Scope, name: string, period: Range): Draft[] {
 }
 
 export function setActivePeriod(scope: Scope, name: string, request: ActivePeriod): Deployment {
-  const start = timeOf(request.start, 'start');
-  const period = {
-    start,
-    end: request.end === undefined ? start + DEFAULT_PERIOD : timeOf(request.end, 'end'),
-  };
+  const period = rangeOf(
+    request.start,
+    request.end ?? toIso(timeOf(request.start, 'start') + DEFAULT_PERIOD),
+  );
   const others = request.autoResolve ? makeRoom(scope, name, period) : [];
   const [deployment] = deploy(scope, [withPeriod(scope, name, period), ...others]) as [Deployment];
   const activities = request.forceRecalc

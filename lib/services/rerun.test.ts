@@ -97,6 +97,37 @@ it('cancels the run of a slice whose status is set, and keeps that status', asyn
   });
 });
 
+it('runs a running slice again, with its upstream, when it is set to Waiting', async () => {
+  const { work, release } = heldWork();
+  const factory = await testFactory({ work });
+  factory.deploy(table('A'), table('B'), pipeline('P', 1, [procedure([], 'A'), procedure(['A'], 'B')]));
+  await factory.untilStarted(1);
+  release('A@0');
+  await factory.untilStarted(2);
+  await setStatus(factory.scope, 'B', { ...at(0), state: 'Waiting', upstream: true });
+  await factory.untilStarted(3);
+  for (const name of ['B@0', 'A@0']) release(name);
+  await factory.untilStarted(4);
+  expect(factory.started).toEqual(['A@0', 'B@0', 'A@0', 'B@0']);
+});
+
+it('warns before rerunning a failed slice that may have written', async () => {
+  const factory = await chain();
+  await setStatus(factory.scope, 'A', { ...at(3), state: 'Failed' });
+  const { datasets } = rerun(factory.scope, 'A', { ...at(0, 24), failedOnly: true, dryRun: true });
+  expect(datasets).toMatchObject([{ count: 1, warning: expect.stringContaining('twice') }]);
+});
+
+it('runs no history again for an added output, until asked', async () => {
+  const factory = await chain();
+  factory.deploy(table('D'), pipeline('P', 48, [procedure([], ['A', 'D']), procedure(['A'], 'B')]));
+  await factory.idle();
+  expect((await factory.slice('D', 5)).slice.reason).toContain('before this output was added');
+  rerun(factory.scope, 'D', at(5));
+  await factory.idle();
+  expect([factory.started, (await factory.slice('D', 5)).slice.state]).toEqual([['A@5'], 'Ready']);
+});
+
 it('says where the slices are when a range has none', async () => {
   const factory = await chain();
   expect(() => rerun(factory.scope, 'A', at(100))).toThrow(`between ${hour(0)} and ${hour(48)}`);

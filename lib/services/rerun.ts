@@ -37,9 +37,7 @@ function describe(steps: RerunStep[]): RerunResult {
     const entry = touched.get(dataset) ?? { ranges: new Timeline<true>(), hasWritten: false };
     const record = dataset.ledger.at(range.start);
     entry.ranges.set(range, true);
-    // A run that failed left nothing behind, so running it again adds nothing twice.
-    entry.hasWritten ||=
-      record?.state === 'Failed' ? record.substate === 'Validation' : record?.state !== 'Waiting';
+    entry.hasWritten ||= record?.state === 'Failed' ? !!record.mayHaveWritten : record?.state !== 'Waiting';
     touched.set(dataset, entry);
   }
   return {
@@ -73,15 +71,15 @@ export interface StatusRequest {
 
 /** Waiting reruns the slices. Any other state is recorded as it is, and cancels what is running for them. */
 export async function setStatus(scope: Scope, datasetName: string, request: StatusRequest): Promise<void> {
-  const { state, upstream, start, end } = request;
-  if (state === 'Waiting') return void rerun(scope, datasetName, { start, end, upstream });
+  const { state, upstream } = request;
   const dataset = datasetOf(scope, datasetName);
   const range = select(dataset, request);
+  if (state === 'Waiting') return applyRerun(planRerun(dataset, range, { upstream, running: true }));
   const running = new Set<string>();
   for (const [target, ranges] of selectSlices(dataset, [...dataset.extent.within(range)], upstream)) {
     for (const span of ranges.within()) {
       for (const { value } of target.ledger.within(span)) if (isRunning(value)) running.add(value.runId);
-      target.ledger.set(span, { state });
+      target.ledger.set(span, state === 'Failed' ? { state, mayHaveWritten: true } : { state });
     }
   }
   await scope.engine.supervisor.cancel(({ id }) => running.has(id), `The slice was set to ${state}.`);

@@ -3,6 +3,7 @@ import { isRunning } from '@/lib/engine/ledger';
 import { producerAt, type DatasetPlan } from '@/lib/engine/plan';
 import { attemptsPerRound } from '@/lib/engine/retry';
 import { horizonOf, statusOf, stretchesOf, type SliceState } from '@/lib/engine/slice-status';
+import { UserError } from '@/lib/errors';
 import { toIso } from '@/lib/expressions/calendar';
 import type { RunRecord } from '@/lib/store/records';
 import { ALL_TIME, type Range } from '@/lib/windows/range';
@@ -17,18 +18,26 @@ export interface SliceWithRuns {
   runs: RunRecord[];
 }
 
-/** The first `limit` slices of the range that are in the state, visiting no others. */
+/** The slices of the range that are in the state, visiting no others. Read it without an await in between. */
+export function* slicesOf(
+  dataset: DatasetPlan,
+  range: Range,
+  state?: SliceState,
+  newestFirst = false,
+): Generator<Range> {
+  for (const stretch of stretchesOf(dataset, range, newestFirst)) {
+    if (!state || (stretch.value?.state ?? 'Waiting') === state)
+      yield* dataset.grid.slices(stretch, newestFirst);
+  }
+}
+
 export function findSlices(
   dataset: DatasetPlan,
   range: Range,
-  { state, newestFirst = false, limit }: { state?: SliceState; newestFirst?: boolean; limit: number },
+  { state, newestFirst, limit }: { state?: SliceState; newestFirst?: boolean; limit: number },
 ): Range[] {
   const slices: Range[] = [];
-  for (const stretch of stretchesOf(dataset, range, newestFirst)) {
-    if (state && (stretch.value?.state ?? 'Waiting') !== state) continue;
-    for (const slice of dataset.grid.slices(stretch, newestFirst))
-      if (slices.push(slice) === limit) return slices;
-  }
+  for (const slice of slicesOf(dataset, range, state, newestFirst)) if (slices.push(slice) === limit) break;
   return slices;
 }
 
@@ -83,6 +92,8 @@ export interface SliceQuery {
 
 /** The whole slices that a query's range overlaps. */
 export function rangeToList(dataset: DatasetPlan, { start, end }: Partial<Range>, now: number): Range {
+  if (start !== undefined && end !== undefined && end < start)
+    throw new UserError('The end is before the start.');
   const whole = dataset.grid.cover({ start: start ?? ALL_TIME.start, end: end ?? ALL_TIME.end });
   return {
     start: whole.start,

@@ -120,6 +120,18 @@ it('sets status, with what is upstream if asked', async () => {
   ).toEqual(['Ready', 'Ready', 'Ready']);
 });
 
+it('refuses a misspelt option instead of acting without it', async () => {
+  const { status } = await sales();
+  const range = { start: hour(0), end: hour(1) };
+  expect(await status('POST', '/api/factories/Sales/datasets/A/rerun', { ...range, dry_run: true })).toBe(
+    400,
+  );
+  expect(await status('GET', `${BASE}/datasets/A/slices?start=${hour(2)}&end=${hour(1)}`)).toBe(400);
+  expect([await status('GET', `${BASE}/hubs`), await status('PUT', `${BASE}/gateways/G`, {})]).toEqual([
+    200, 501,
+  ]);
+});
+
 it('pauses, resumes and changes the period', async () => {
   const { server, send } = await sales();
   expect((await send('POST', '/datapipelines/P/pause')).properties.isPaused).toBe(true);

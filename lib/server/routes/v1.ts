@@ -26,6 +26,7 @@ import {
   type ApiContext,
   type ApiEnvironment,
 } from '../requests';
+import { errorReply } from '../replies';
 import { activePeriod } from './authoring';
 import { sliceState } from './monitoring';
 import { COLLECTIONS, entityRecord, factoryRecord, ownerFields, runRecord, sliceRecord } from './v1-records';
@@ -126,6 +127,16 @@ export const v1Routes = new Hono<ApiEnvironment>()
     if (factory) await c.var.engine.deleteFactory(factory);
     return c.body(null, factory ? 200 : 204);
   })
+
+  .get(`${FACTORY}/:collection{(?:gateways|hubs)}`, (c) => list(c, { items: [] }, () => ({})))
+  .all(`${FACTORY}/:collection{(?:gateways|hubs)}/:name`, (c) =>
+    errorReply(
+      c,
+      501,
+      'NotImplemented',
+      'Slicework needs no gateways or hubs: gatewayName and hubName mean this machine.',
+    ),
+  )
 
   .post(`${PIPELINE}/pause`, (c) => entityReply(c, setPaused(scope(c), param(c, 'name'), true)))
   .post(`${PIPELINE}/resume`, (c) => entityReply(c, setPaused(scope(c), param(c, 'name'), false)))
