@@ -1,4 +1,4 @@
-import { Code, List, Menu, Text } from '@mantine/core';
+import { List, Menu, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { addSampleFiles, type Store } from '@/components/api/sandbox';
 import { useAction } from '@/components/api/use-action';
@@ -47,10 +47,9 @@ function AddDialog({
           <List.Item key={file}>{file}</List.Item>
         ))}
       </List>
-      {sample.id === 'custom-activity' && (
+      {sample.edit && (
         <Notice tone="busy" title="The tutorial’s pipeline needs one edit">
-          This zip holds TypeScript, not a .NET assembly. Set <Code>assemblyName</Code> to{' '}
-          <Code>word-count.ts</Code> and <Code>entryPoint</Code> to <Code>countWords</Code>.
+          {sample.edit}
         </Notice>
       )}
     </Dialog>

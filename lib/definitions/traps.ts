@@ -46,8 +46,10 @@ export function findMisreadTimespans(value: Json): Issue[] {
 }
 
 /** Enough to see a path come round again by the hour, the day of the month, or the month. */
-const SAMPLED_SLICES = 100;
-const SAMPLED_JUMPS = [12, 24, 31 * 24, 365 * 24, 366 * 24].map((hours) => hours * HOUR);
+const SAMPLED_SLICES = 16;
+const SAMPLED_JUMPS = [1, 12, 24, ...[7, 28, 29, 30, 31, 365, 366].map((days) => days * 24)].map(
+  (hours) => hours * HOUR,
+);
 
 /** Says so if two slices of the period write one file. */
 export function findSharedFile(dataset: DatasetModel, period: Range): string | undefined {

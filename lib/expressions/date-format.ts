@@ -104,11 +104,22 @@ function formatPart(specifier: DateSpecifier, count: number, date: Date, value: 
   }
 }
 
+/** The same few formats come round for every slice. */
+const tokenized = new Map<string, DateToken[]>();
+const MAX_TOKENIZED = 1000;
+
+function tokensOf(format: string): DateToken[] {
+  if (tokenized.size >= MAX_TOKENIZED) tokenized.clear();
+  const tokens = tokenized.get(format) ?? tokenizeDateFormat(format);
+  tokenized.set(format, tokens);
+  return tokens;
+}
+
 /** Formats as .NET does for en-US. Pass tokens to format many values with one format. */
 export function formatDateTime(value: DateTime, format: string | readonly DateToken[]): string {
   const date = new Date(value.time + (value.offset ?? 0) * 60_000);
   let text = '';
-  for (const token of typeof format === 'string' ? tokenizeDateFormat(format) : format) {
+  for (const token of typeof format === 'string' ? tokensOf(format) : format) {
     if ('literal' in token) {
       text += token.literal;
       continue;

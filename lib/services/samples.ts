@@ -29,7 +29,7 @@ export function listSamples(): SampleView[] {
     const folder = folderOf(id);
     const about = JSON.parse(readFileSync(path.join(folder, 'sample.json'), 'utf8')) as Pick<
       SampleView,
-      'title' | 'summary'
+      'title' | 'summary' | 'edit'
     >;
     const [prepareSql, checkSql] = [scriptIn(folder, 'prepare.sql'), scriptIn(folder, 'check.sql')];
     return { id, ...about, prepareSql, checkSql, files: blobsIn(folder).map((blob) => blob.path) };

@@ -239,6 +239,8 @@ export interface SampleView {
   id: string;
   title: string;
   summary: string;
+  /** What to change in the tutorial's own JSON, if anything. */
+  edit?: string;
   /** The PostgreSQL that makes its tables and procedures. */
   prepareSql?: string;
   /** A query that shows its result. */
