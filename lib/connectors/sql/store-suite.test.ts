@@ -369,7 +369,8 @@ for (const { title, start, dialect, skip } of [
         ]);
       });
 
-      describe.runIf(dialect === POSTGRES)('in its dialect', () => {
+      if (dialect !== POSTGRES) return;
+      describe('in its dialect', () => {
         it.each([
           ['interval day', '1.00:00:00', '1.02:00:00'],
           ['interval hour to minute', '01:02:00', '01:02:03'],
