@@ -55,8 +55,8 @@ export async function until<T>(api: Api, read: () => Promise<T>, isDone: (value:
 }
 
 /** The built server, on a free port of loopback. */
-export async function startServerProcess(dataDir: string, nodeOptions: string[] = []) {
-  const child = spawn(process.execPath, [...nodeOptions, CLI, 'serve', '--port', '0', '--data', dataDir], {
+export async function startServerProcess(dataDir: string) {
+  const child = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--data', dataDir], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

@@ -63,10 +63,8 @@ export class Factory {
 
   /** New revisions, which the caller has checked. Running attempts finish as they began. */
   deploy(entities: Entity[]): void {
-    for (const entity of entities) {
-      this.services.store.definitions.addRevision(entity);
-      this.deployed.set(entityKey(entity.kind, entity.name), entity);
-    }
+    this.services.store.definitions.addRevisions(entities);
+    for (const entity of entities) this.deployed.set(entityKey(entity.kind, entity.name), entity);
     this.replan();
   }
 

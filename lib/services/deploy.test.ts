@@ -114,6 +114,18 @@ describe('references', () => {
   });
 });
 
+it('keeps every entity of a large deployment over a restart', async () => {
+  const factory = await testFactory();
+  const tables = (description: string) =>
+    Array.from({ length: 300 }, (_, index) => table(`T${index}`, { description }));
+  factory.deploy(...tables('first'));
+  factory.deploy(...tables('second'));
+  await factory.restart();
+  expect(
+    listEntities(factory.scope, 'dataset').filter((one) => one.revision === 2 && one.text.includes('second')),
+  ).toHaveLength(300);
+});
+
 it('warns when a deployment resumes a paused pipeline', async () => {
   const factory = await testFactory({ work: succeed });
   factory.deploy(table('A'), pipeline('P', 1, [procedure([], 'A')], { isPaused: true }));

@@ -3,8 +3,13 @@ import type { RunRecord, SpanRecord } from './records';
 
 export type Write = (client: Client) => Promise<unknown>;
 
-/** Bounds how many different statements there are to prepare. */
+/** Bounds how many statements there are to prepare, and keeps Prisma from splitting one in a transaction of its own. */
 const ROWS_PER_STATEMENT = 32;
+
+export function* chunks<Row>(rows: Row[]): Generator<Row[]> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT)
+    yield rows.slice(start, start + ROWS_PER_STATEMENT);
+}
 
 // prettier-ignore
 const RUN_IDENTITY = [
@@ -44,8 +49,7 @@ async function executeForRows<Row>(
   rows: Row[],
 ): Promise<void> {
   const placeholders = `(${columns.map(() => '?').join(',')})`;
-  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
-    const chunk = rows.slice(start, start + ROWS_PER_STATEMENT);
+  for (const chunk of chunks(rows)) {
     const parameters = chunk.flatMap((row) => columns.map((column) => toParameter(row[column])));
     await execute(statement(chunk.map(() => placeholders).join(',')), parameters);
   }

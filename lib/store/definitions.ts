@@ -1,5 +1,6 @@
 import { keyOf } from '@/lib/definitions/model';
 import type { EntityKind } from '@/lib/definitions/problem';
+import { chunks } from './batch';
 import type { Client } from './database';
 import type { Journal } from './journal';
 import type { Binding, EntityRecord, FactoryRecord, SpanRecord } from './records';
@@ -10,6 +11,8 @@ interface CurrentRevision {
   secrets: string | null;
   createdAt: bigint | number;
 }
+
+const toJson = (binding: Binding | undefined): string | null => (binding ? JSON.stringify(binding) : null);
 
 /** Factories, their entities and their slices' states. Writes go to the journal. */
 export class DefinitionStore {
@@ -77,31 +80,25 @@ export class DefinitionStore {
     });
   }
 
-  addRevision({
-    id,
-    factoryId,
-    kind,
-    key,
-    revision,
-    binding,
-    createdAt,
-    deployedAt,
-    text,
-    secrets,
-  }: EntityRecord): void {
-    const data = { revision, binding: binding ? JSON.stringify(binding) : null };
+  addRevisions(records: EntityRecord[]): void {
+    const entities = records.map(({ id, factoryId, kind, key, revision, binding, createdAt }) => {
+      return { id, factoryId, kind, key, revision, createdAt, binding: toJson(binding) };
+    });
+    const revisions = records.map(({ id, revision, text, secrets, deployedAt }) => {
+      return { entityId: id, number: revision, text, secrets: secrets ?? null, createdAt: deployedAt };
+    });
     this.journal.batch.add(async (client) => {
-      if (revision === 1)
-        await client.entity.create({ data: { ...data, id, factoryId, kind, key, createdAt } });
-      else await client.entity.updateMany({ where: { id }, data });
-      await client.revision.create({
-        data: { entityId: id, number: revision, text, secrets, createdAt: deployedAt },
-      });
+      for (const data of chunks(entities.filter(({ revision }) => revision === 1)))
+        await client.entity.createMany({ data });
+      for (const { id, revision, binding } of entities) {
+        if (revision > 1) await client.entity.updateMany({ where: { id }, data: { revision, binding } });
+      }
+      for (const data of chunks(revisions)) await client.revision.createMany({ data });
     });
   }
 
   saveBinding(id: string, binding: Binding | undefined): void {
-    const data = { binding: binding ? JSON.stringify(binding) : null };
+    const data = { binding: toJson(binding) };
     this.journal.batch.add((client) => client.entity.updateMany({ where: { id }, data }));
   }
 
