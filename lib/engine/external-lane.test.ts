@@ -50,6 +50,13 @@ it('slows down after maximumRetry checks, to once an hour, and never gives up', 
   expect((await factory.states('Out'))[0]).toBe('Ready');
 });
 
+it('lets other work in while it looks for thousands of missing files', async () => {
+  const factory = await testFactory();
+  factory.deploy(files('In', { external: true }), files('Out'), pipeline('P', 5000, [copy(['In'], 'Out')]));
+  await new Promise(setImmediate);
+  expect(factory.scope.factory.isWorkingOn(factory.scope.factory.plan.datasets.get('in')!)).toBe(true);
+});
+
 it('looks at once after an upload to the sandbox', async () => {
   const { factory } = await copying();
   await writeSandboxFile(factory.scope, 'Storage', 'data/In/2019-01-01-00.txt', Buffer.from('data'));

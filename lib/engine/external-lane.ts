@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Clock } from '@/lib/clock';
 import { checkData, describeLocation } from '@/lib/copy/check-data';
 import { variesBySlice } from '@/lib/definitions/resolve';
@@ -125,6 +126,8 @@ export class ExternalLane implements Lane {
       lacks.push(...(await Promise.all(group.map((part) => this.lackOf(part, controller.signal)))));
     }
     cancelTimeout?.();
+    // Local lookups never wait, so a long run of them would otherwise shut out every request.
+    await setImmediate();
     if (this.retired) return;
 
     const at = recheckTime(model.policy.externalData, checks, clock.now());
