@@ -18,8 +18,6 @@ export interface WaitOptions {
   timeout?: number;
 }
 
-export const SLICE_STATES = ['Waiting', 'InProgress', 'Ready', 'Failed', 'Skipped'];
-
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  slicework ${line}`).join('\n')}`;
 }

@@ -1,9 +1,9 @@
 import type { Catalog } from './catalog';
 import { checkFactory } from './check-factory';
-import { keyOf, KIND_NAMES, type Model } from './model';
+import { entityKey, KIND_NAMES, type Model } from './model';
 import type { Definition } from './read-definition';
 
-const identity = ({ kind, name = '' }: { kind: string; name?: string }): string => `${kind}/${keyOf(name)}`;
+const identity = ({ kind, name }: Pick<Definition, 'kind' | 'name'>): string => entityKey(kind, name);
 
 /**
  * Checks definitions against each other and against those already deployed, and adds what it finds to their problems.

@@ -69,6 +69,9 @@ export type Model = LinkedServiceModel | DatasetModel | PipelineModel;
 /** Names ignore case. */
 export const keyOf = (name: string): string => name.toLowerCase();
 
+/** Tells an entity from every other in its factory. */
+export const entityKey = (kind: Model['kind'], name = ''): string => `${kind}/${keyOf(name)}`;
+
 export const KIND_NAMES = { linkedService: 'linked service', dataset: 'dataset', pipeline: 'pipeline' };
 
 /** The length of a period that is given a start and no end. */

@@ -9,5 +9,3 @@ export const catalog = {
   datasets: datasetTypes,
   activities: activityTypes,
 } satisfies Catalog;
-
-export type EngineCatalog = typeof catalog;

@@ -1,4 +1,4 @@
-import { keyOf } from '@/lib/definitions/model';
+import { entityKey, keyOf } from '@/lib/definitions/model';
 import type { EntityKind } from '@/lib/definitions/problem';
 import type { FactoryRecord, RunRecord, SpanRecord } from '@/lib/store/records';
 import type { Store } from '@/lib/store/store';
@@ -21,8 +21,6 @@ export interface FactoryServices extends CheckServices {
 }
 
 const NO_RETRY = { retry: 0, longRetry: 0, longRetryInterval: 0, timeout: 0 };
-
-const entityKey = (kind: EntityKind, name: string): string => `${kind}/${keyOf(name)}`;
 
 /**
  * A factory at work: its deployed entities, their slices, and a lane for each thing to do.

@@ -1,6 +1,7 @@
 import { fillSecrets } from '@/lib/definitions/secret-tokens';
 import { MASK } from '@/lib/definitions/secrets';
 import { UserError } from '@/lib/errors';
+import { escapeRegExp } from '@/lib/escape-regexp';
 import type { Store } from '@/lib/store/store';
 import type { SecretsReference } from './attempt';
 
@@ -24,8 +25,6 @@ export class SecretSource {
     return values;
   }
 }
-
-const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** The ways a secret turns up in a message: bare of its quotes, escaped for JSON or a URL, or a line at a time. */
 function spellings(secret: string): string[] {

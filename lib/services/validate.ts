@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { checkSet } from '@/lib/definitions/check-set';
-import { keyOf, type Model } from '@/lib/definitions/model';
+import { entityKey, type Model } from '@/lib/definitions/model';
 import type { Problem } from '@/lib/definitions/problem';
 import { readDefinition, type Definition } from '@/lib/definitions/read-definition';
 import { catalog } from '@/lib/engine/catalog';
@@ -11,8 +11,6 @@ interface Read {
   file: string;
   definition: Definition;
 }
-
-const identity = (kind: string, name = ''): string => `${kind}/${keyOf(name)}`;
 
 function read({ file, text, unreadable }: DefinitionFile): Read {
   const definition = readDefinition(text, catalog);
@@ -31,7 +29,7 @@ function factoriesIn(folder: string, files: Read[]): Read[][] {
     bySubfolder.set(subfolder, group);
   }
   const names = (group: Read[]): number =>
-    new Set(group.map(({ definition: { kind, name } }) => identity(kind, name))).size;
+    new Set(group.map(({ definition: { kind, name } }) => entityKey(kind, name))).size;
   const groups = [...bySubfolder.values()];
   const namesRepeat = groups.reduce((count, group) => count + names(group), 0) > names(files);
   const withPipelines = groups.filter((group) =>
@@ -43,13 +41,13 @@ function factoriesIn(folder: string, files: Read[]): Read[][] {
 
 function referencesOf(model: Model): string[] {
   if (model.kind === 'linkedService') return [];
-  if (model.kind === 'dataset') return [identity('linkedService', model.linkedServiceName)];
+  if (model.kind === 'dataset') return [entityKey('linkedService', model.linkedServiceName)];
   return [
     ...(model.oneTime?.datasets ?? []).flatMap(referencesOf),
     ...model.activities.flatMap(({ inputs, outputs, linkedServiceName, otherLinkedServices }) => [
-      ...[...inputs, ...outputs].map(({ name }) => identity('dataset', name)),
+      ...[...inputs, ...outputs].map(({ name }) => entityKey('dataset', name)),
       ...[linkedServiceName, ...Object.values(otherLinkedServices)].map((name) =>
-        identity('linkedService', name),
+        entityKey('linkedService', name),
       ),
     ]),
   ];
@@ -58,7 +56,7 @@ function referencesOf(model: Model): string[] {
 function validateSet(files: Read[], partial: boolean): ValidatedEntity[] {
   const definitions = files.map(({ definition }) => definition);
   checkSet(definitions, [], catalog, partial);
-  const byIdentity = new Map(definitions.map((one) => [identity(one.kind, one.name), one]));
+  const byIdentity = new Map(definitions.map((one) => [entityKey(one.kind, one.name), one]));
   const isRunnable = ({ model, problems }: Definition): boolean =>
     model !== undefined &&
     !problems.some(({ severity, unsupported }) => unsupported || severity === 'error') &&

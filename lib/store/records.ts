@@ -38,6 +38,8 @@ export interface SpanRecord extends Range {
   record: string;
 }
 
+export const SLICE_STATES = ['Waiting', 'InProgress', 'Ready', 'Failed', 'Skipped'] as const;
+
 export const RUN_STATUSES = [
   'Running',
   'Succeeded',

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { factoryId, ownerFields, sliceRecord } from '@/lib/server/routes/v1-records';
 import type { ActivityWindow, RerunRequest, RerunResult, SliceDetail, SliceView } from '@/lib/services/views';
+import { SLICE_STATES } from '@/lib/store/records';
 import { at, FactoryClient, withQuery } from '../client';
-import { onFactory, oneOf, SLICE_STATES, time, wholeNumber, withWait } from '../options';
+import { onFactory, oneOf, time, wholeNumber, withWait } from '../options';
 import type { FactoryOptions, WaitOptions } from '../options';
 import { counted, describeSlice, fields, print, table } from '../output';
 import { waitIfAsked } from '../wait';

@@ -1,3 +1,4 @@
+import { escapeRegExp } from '@/lib/escape-regexp';
 import type { Culture } from '@/lib/definitions/culture';
 import { UserError } from '@/lib/errors';
 import { daysInMonth } from '@/lib/expressions/calendar';
@@ -207,8 +208,4 @@ function offsetMinutes(zone = ''): number {
 
 function pad(value: number, width = 2): string {
   return String(value).padStart(width, '0');
-}
-
-function escapeRegExp(text: string): string {
-  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 }

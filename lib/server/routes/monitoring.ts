@@ -8,11 +8,11 @@ import { progressOf } from '@/lib/services/progress';
 import { rerun } from '@/lib/services/rerun';
 import { cancelRun, getRun, listRuns, readLog } from '@/lib/services/runs';
 import { explainSlice, listSlices } from '@/lib/services/slices';
-import { RUN_STATUSES } from '@/lib/store/records';
+import { RUN_STATUSES, SLICE_STATES } from '@/lib/store/records';
 import { contentReply } from '../replies';
 import { param, readBody, readQuery, scope, type ApiEnvironment } from '../requests';
 
-export const sliceState = z.enum(['Waiting', 'InProgress', 'Ready', 'Failed', 'Skipped']);
+export const sliceState = z.enum(SLICE_STATES);
 
 const paging = { limit: integer(1, 1000).default(100), cursor: z.string().optional() };
 const sliceQuery = z.object({
