@@ -97,7 +97,8 @@ class FactoryChecker {
       this.service(name, ['typeProperties', key], report);
     }
     if (outputs.length < activity.outputs.length) return;
-    this.checkOutputs(pipeline, activity, outputs, report);
+    if (pipeline.oneTime) checkOneTimeOutputs(pipeline, activity, report);
+    else this.checkOutputs(pipeline, activity, outputs, report);
 
     if (inputs.length < activity.inputs.length || (compute && !linkedService)) return;
     const wiring: Wiring = { inputs, outputs, linkedService };
@@ -117,7 +118,7 @@ class FactoryChecker {
     report: Report,
   ): void {
     const [first] = outputs;
-    if (!first || pipeline.oneTime) return;
+    if (!first) return;
     const grid = new Grid(first.availability);
     if (activity.scheduler && !matches(activity.scheduler, first.availability)) {
       const message = `The scheduler must match the availability of the output "${first.name}" (${grid.describe().toLowerCase()}), in offset, anchor and style too. Change it, or remove it.`;
@@ -206,6 +207,20 @@ class FactoryChecker {
   private reporter(owner: Model, base: JsonPath): Report {
     return (path, message, extra) =>
       void this.issues.push({ owner, path: [...base, ...path], message, ...extra });
+  }
+}
+
+/** Its datasets are private copies, so only its own activities can clash: the first to finish would satisfy both. */
+function checkOneTimeOutputs({ activities }: PipelineModel, activity: ActivityModel, report: Report): void {
+  for (const [index, { name }] of activity.outputs.entries()) {
+    const first = activities.find(({ outputs }) =>
+      outputs.some((output) => keyOf(output.name) === keyOf(name)),
+    );
+    if (first === activity) continue;
+    report(
+      ['outputs', index, 'name'],
+      `"${name}" is already produced by "${first?.name}". Give each activity its own output.`,
+    );
   }
 }
 

@@ -38,6 +38,14 @@ describe('references', () => {
       'A → B → A',
     ],
     [
+      'two OneTime activities with one output',
+      pipeline('Q', 1, [procedure([], 'C'), procedure([], 'C', { name: 'Again' })], {
+        pipelineMode: 'OneTime',
+      }),
+      'activities[1].outputs[0].name',
+      'already produced',
+    ],
+    [
       'a second producer',
       pipeline('Q', 1, [procedure([], 'B')]),
       'activities[0].outputs[0].name',
